@@ -1,0 +1,163 @@
+package state
+
+import (
+	"slices"
+	"time"
+
+	"github.com/jstorm-yarn/jstorm-yarn/internal/footprint"
+)
+
+// Role is what a container is for.
+type Role string
+
+const (
+	Master     Role = "master"
+	Standby    Role = "standby"
+	Supervisor Role = "supervisor"
+)
+
+// Wanted is the size that the application master works towards.
+type Wanted struct {
+	// Application is the one YARN application that may act on this cluster.
+	Application string `json:"application"`
+	Supervisors int    `json:"supervisors"`
+	Standbys    int    `json:"standbys"`
+	// Remove names containers to drain and release ahead of any other.
+	Remove []string `json:"remove,omitempty"`
+	// Stopping asks for the workers to be stopped and the application ended.
+	Stopping bool `json:"stopping,omitempty"`
+}
+
+// Fleet is the application master's account of the containers.
+type Fleet struct {
+	Application string      `json:"application"`
+	Attempt     string      `json:"attempt"`
+	Since       time.Time   `json:"since"`
+	Containers  []Container `json:"containers"`
+	Pending     []Pending   `json:"pending,omitempty"`
+	// Ended lists recent exits. Only a container named here is known to be
+	// gone: one that is merely missing may be reported late by YARN.
+	Ended   []Ended       `json:"ended,omitempty"`
+	Avoided []AvoidedHost `json:"avoided,omitempty"`
+	// Trouble says why the fleet cannot reach its wanted size.
+	Trouble string `json:"trouble,omitempty"`
+}
+
+// Container is one that YARN has granted.
+type Container struct {
+	ID        string `json:"id"`
+	Role      Role   `json:"role"`
+	Host      string `json:"host"`
+	MemoryMiB int64  `json:"memory_mib"`
+	VCores    int    `json:"vcores"`
+	// Draining says why its workers are being moved away.
+	Draining string `json:"draining,omitempty"`
+}
+
+// Pending is a container that YARN has been asked for.
+type Pending struct {
+	Role      Role      `json:"role"`
+	MemoryMiB int64     `json:"memory_mib"`
+	VCores    int       `json:"vcores"`
+	Since     time.Time `json:"since"`
+}
+
+// Ended is a container that has exited or been released.
+type Ended struct {
+	ID    string `json:"id"`
+	Role  Role   `json:"role"`
+	Cause string `json:"cause"`
+	// Stillborn marks one whose daemon never came up.
+	Stillborn bool `json:"stillborn,omitempty"`
+}
+
+// AvoidedHost is a node on which containers keep failing.
+type AvoidedHost struct {
+	Host  string    `json:"host"`
+	Until time.Time `json:"until"`
+}
+
+// EndOf finds a container among the recent exits.
+func (f Fleet) EndOf(container string) (Ended, bool) {
+	i := slices.IndexFunc(f.Ended, func(e Ended) bool { return e.ID == container })
+	if i < 0 {
+		return Ended{}, false
+	}
+	return f.Ended[i], true
+}
+
+// Daemon is what a live daemon says of itself.
+type Daemon struct {
+	Container   string    `json:"container"`
+	Application string    `json:"application"`
+	Role        Role      `json:"role"`
+	Host        string    `json:"host"`
+	PID         int       `json:"pid"`
+	KeeperPID   int       `json:"keeper_pid"`
+	Started     time.Time `json:"started"`
+	// Address is the Thrift address of a Nimbus.
+	Address string `json:"address,omitempty"`
+
+	// The rest is a supervisor's.
+	Capacity footprint.Resources `json:"capacity,omitzero"`
+	Ports    []int               `json:"ports,omitempty"`
+	Workers  []WorkerReport      `json:"workers,omitempty"`
+	// Trouble says why it cannot take work.
+	Trouble string `json:"trouble,omitempty"`
+	// Drained confirms that Nimbus has closed it to work and no worker is left.
+	Drained bool `json:"drained,omitempty"`
+}
+
+// WorkerReport is a worker as its supervisor sees it.
+type WorkerReport struct {
+	Topology string `json:"topology"`
+	Port     int    `json:"port"`
+	// PID is zero while the worker is not running, and Waiting then says why.
+	PID      int       `json:"pid,omitempty"`
+	Waiting  string    `json:"waiting,omitempty"`
+	Started  time.Time `json:"started,omitzero"`
+	Restarts int       `json:"restarts,omitempty"`
+	LastExit string    `json:"last_exit,omitempty"`
+}
+
+// Report finds a worker among those that the supervisor reports.
+func (d Daemon) Report(topology string, port int) WorkerReport {
+	for _, w := range d.Workers {
+		if w.Topology == topology && w.Port == port {
+			return w
+		}
+	}
+	return WorkerReport{}
+}
+
+// Leader names the Nimbus that leads.
+type Leader struct {
+	Container   string `json:"container"`
+	Application string `json:"application"`
+	Address     string `json:"address"`
+}
+
+// Work is all that one supervisor should run.
+type Work struct {
+	Jobs []Job `json:"jobs,omitempty"`
+	// Closed promises that Nimbus will add no job.
+	Closed bool `json:"closed,omitempty"`
+}
+
+// Job is one worker to run.
+type Job struct {
+	Topology     string     `json:"topology"`
+	Name         string     `json:"name"`
+	Port         int        `json:"port"`
+	Size         WorkerSize `json:"size"`
+	Files        Files      `json:"files"`
+	ReloadMillis int64      `json:"reload_millis"`
+}
+
+// Observed is the shared state at one moment. It holds the daemons and the
+// fleet of the wanted application only.
+type Observed struct {
+	Wanted  Wanted
+	Fleet   Fleet
+	Daemons map[string]Daemon
+}
