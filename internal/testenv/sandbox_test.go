@@ -7,10 +7,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -54,14 +56,17 @@ func TestSandbox(t *testing.T) {
 	t.Run("kills a container over its memory", func(t *testing.T) {
 		hog := submit(t, "default", "head -c 1500M /dev/zero | (tail -c 1500M | sleep 600)")
 		Eventually(t, time.Minute, "the memory check", func() error {
-			return resourceManagerSays("/apps/"+hog+"/appattempts", "beyond the 'PHYSICAL' memory limit")
+			return resourceManagerSays("/apps/"+hog, "beyond the 'PHYSICAL' memory limit")
 		})
 	})
 
-	t.Run("remembers applications over a restart", func(t *testing.T) {
+	t.Run("keeps containers over a restart", func(t *testing.T) {
 		must(t, s.Stop(ResourceManager))
 		must(t, s.Start(ResourceManager))
-		must(t, resourceManagerSays("/apps/"+app, `"queue":"root.batch"`))
+		Eventually(t, time.Minute, "the container to be recovered", func() error {
+			return resourceManagerSays("/apps/"+app, `"runningContainers":1`)
+		})
+		assertContains(t, hadoop(t, s, ApplicationCLI, "application", "-status", app), "root.batch")
 	})
 
 	t.Run("up again changes nothing", func(t *testing.T) {
@@ -97,7 +102,7 @@ func TestSandboxHA(t *testing.T) {
 	hadoop(t, s, DFSHAAdmin, "-transitionToActive", "--forceactive", "nn2")
 	assertContains(t, hadoop(t, s, FsShell, "-cat", "/before"), "tickTime")
 
-	// Whichever was active, rm1 is after this, and has taken over at least once.
+	// Whichever leads at first, rm1 has to win an election after this.
 	must(t, s.Stop(ResourceManager))
 	must(t, s.Start(ResourceManager))
 	must(t, s.Stop(ResourceManager2))
@@ -112,6 +117,34 @@ func TestSandboxHA(t *testing.T) {
 		return resourceManagerSays("/nodes?states=DECOMMISSIONED", "127.0.0.3")
 	})
 }
+
+func TestNamespaces(t *testing.T) {
+	if !isolated() {
+		t.Skip(noNamespacesVariable + " is set")
+	}
+	if interfaces, err := net.InterfaceAddrs(); err != nil || slices.ContainsFunc(interfaces, isRoutable) {
+		t.Fatalf("the tests have the addresses %v (%v)", interfaces, err)
+	}
+
+	// The control for assertLoopbackOnly.
+	listener, err := net.Listen("tcp", ":0")
+	must(t, err)
+	defer listener.Close()
+	if exposed := exposedListeners(t); len(exposed) != 1 {
+		t.Errorf("with one listener on every interface, found %v", exposed)
+	}
+
+	orphan, err := output(exec.Command("sh", "-c", "sleep 0.1 >&- 2>&- & printf $!"))
+	must(t, err)
+	Eventually(t, time.Minute, "PID 1 to reap an orphan", func() error {
+		if _, err := os.Stat("/proc/" + orphan); err == nil {
+			return fmt.Errorf("process %s is still there", orphan)
+		}
+		return nil
+	})
+}
+
+func isRoutable(address net.Addr) bool { return !address.(*net.IPNet).IP.IsLoopback() }
 
 // isolated tells whether every process and socket in sight belongs to these tests.
 func isolated() bool { return os.Getenv(stageVariable) == stageTests }

@@ -54,7 +54,7 @@ func TestUpNamesAPortInUse(t *testing.T) {
 	lock, err := lockMachine()
 	must(t, err)
 	s := &Sandbox{dir: t.TempDir(), lock: lock}
-	defer s.Down()
+	t.Cleanup(func() { must(t, s.Down()) })
 	listener, err := net.Listen("tcp", "127.0.0.3:8042")
 	must(t, err)
 	defer listener.Close()
