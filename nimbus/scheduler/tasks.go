@@ -1,0 +1,240 @@
+package scheduler
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
+)
+
+// holding is the part of one component that one worker has. A component's
+// tasks are alike, so balancing moves counts and the ids are settled last.
+type holding struct {
+	worker    *worker
+	component *component
+	// count includes the tasks that the rules tie to the worker.
+	count int
+	// before lists the loose tasks that were in the worker's slot.
+	before []int
+}
+
+func (h *holding) loose() int { return h.count - h.worker.fixed[h.component] }
+
+// balancer shares the loose tasks among seated workers.
+type balancer struct {
+	workers []*worker
+	// load and same count a supervisor's tasks: all, and those of a component.
+	load map[*node]int
+	same map[*component]map[*node]int
+}
+
+// shareTasks completes each worker's tasks. Unless pins or components that stay
+// apart prevent it, any two workers end within one task of each other, both in
+// all and for each component.
+func (t *roster) shareTasks(previous []state.Worker) {
+	b := &balancer{workers: t.sharing(), load: map[*node]int{}, same: map[*component]map[*node]int{}}
+	for _, c := range t.components {
+		b.same[c] = map[*node]int{}
+	}
+	for _, w := range b.workers {
+		w.holdings = map[*component]*holding{}
+		for c, count := range w.fixed {
+			b.add(w, c, count)
+		}
+	}
+	b.restore(t.components, previous)
+	// Where the rules make evenness impossible, trying again would only shuffle tasks.
+	constrained := t.widest != nil || slices.ContainsFunc(b.workers, func(w *worker) bool { return !w.plain() })
+	if !constrained || !t.intact(previous) {
+		ordered := slices.SortedStableFunc(slices.Values(t.components), func(a, b *component) int {
+			return cmp.Or(unless(a.Apart)-unless(b.Apart), unless(!a.system())-unless(!b.system()))
+		})
+		for _, c := range ordered {
+			b.trim(c)
+		}
+		for _, c := range ordered {
+			b.deal(c)
+		}
+	}
+	b.level()
+	for _, c := range t.components {
+		c.settleTasks()
+	}
+}
+
+func (b *balancer) add(w *worker, c *component, count int) *holding {
+	h := w.holdings[c]
+	if h == nil {
+		h = &holding{worker: w, component: c}
+		w.holdings[c], c.holdings = h, append(c.holdings, h)
+	}
+	h.count += count
+	w.load += count
+	b.load[w.node] += count
+	b.same[c][w.node] += count
+	return h
+}
+
+func (w *worker) count(c *component) int {
+	if h := w.holdings[c]; h != nil {
+		return h.count
+	}
+	return 0
+}
+
+// homeless counts the tasks that no worker holds yet.
+func (c *component) homeless() int {
+	left := len(c.loose)
+	for _, h := range c.holdings {
+		left -= h.loose()
+	}
+	return left
+}
+
+func (b *balancer) admits(n *node, c *component) bool { return !c.Apart || b.same[c][n] == 0 }
+
+// restore puts back the tasks whose slots were kept.
+func (b *balancer) restore(components []*component, previous []state.Worker) {
+	heirs := map[int]*worker{}
+	for _, w := range b.workers {
+		heirs[w.order] = w
+	}
+	holder := holders(previous)
+	for _, c := range components {
+		for _, task := range c.loose {
+			i, held := holder[task]
+			if w := heirs[i]; held && w != nil && b.admits(w.node, c) {
+				h := b.add(w, c, 1)
+				h.before = append(h.before, task)
+			}
+		}
+	}
+}
+
+// intact reports whether no task and no worker has come or gone.
+func (t *roster) intact(previous []state.Worker) bool {
+	gone := 0
+	for _, old := range previous {
+		gone += len(old.Tasks)
+	}
+	for _, c := range t.components {
+		if c.homeless() > 0 {
+			return false
+		}
+		gone -= len(c.Tasks)
+	}
+	return gone == 0 && len(t.workers) == len(previous)
+}
+
+// trim takes from each worker what it holds beyond an even part of c. Where the
+// tasks do not divide evenly, the least loaded workers keep the odd ones.
+func (b *balancer) trim(c *component) {
+	if len(c.loose) == 0 {
+		return
+	}
+	even, odd := len(c.Tasks)/len(b.workers), len(c.Tasks)%len(b.workers)
+	slices.SortStableFunc(c.holdings, func(a, b *holding) int { return a.worker.load - b.worker.load })
+	for _, h := range c.holdings {
+		excess := h.count - even
+		if excess > 0 && odd > 0 {
+			excess, odd = excess-1, odd-1
+		}
+		if excess > 0 {
+			b.add(h.worker, c, -min(excess, h.loose()))
+		}
+	}
+}
+
+// deal hands out the homeless tasks of c, one by one.
+func (b *balancer) deal(c *component) {
+	homeless := c.homeless()
+	if homeless == 0 {
+		return
+	}
+	linkedIn, linkedOn := map[*worker]int{}, map[*node]int{}
+	for _, other := range c.linked {
+		for _, h := range other.holdings {
+			linkedIn[h.worker] += h.count
+			linkedOn[h.worker.node] += h.count
+		}
+	}
+	same := b.same[c]
+	workers := newQueue(b.workers, func(w *worker) (rank, bool) {
+		return rank{w.count(c), w.load, same[w.node], b.load[w.node], -linkedIn[w], -linkedOn[w.node]}, b.admits(w.node, c)
+	})
+	for range homeless {
+		// Seating spanned enough supervisors, so some worker is always left.
+		w, _ := workers.best()
+		b.add(w, c, 1)
+	}
+}
+
+// level moves tasks from the most to the least loaded workers while that helps.
+func (b *balancer) level() {
+	byLoad := slices.SortedStableFunc(slices.Values(b.workers), func(a, b *worker) int { return a.load - b.load })
+	firstWith := func(load int) int {
+		return sort.Search(len(byLoad), func(i int) bool { return byLoad[i].load >= load })
+	}
+	for {
+		light, heavy, c := b.nextMove(byLoad)
+		if c == nil {
+			return
+		}
+		from, to := byLoad[heavy], byLoad[light]
+		// Each goes to the edge of its equals, so the order outlasts the move.
+		lightEdge, heavyEdge := firstWith(to.load+1)-1, firstWith(from.load)
+		byLoad[light], byLoad[lightEdge] = byLoad[lightEdge], to
+		byLoad[heavy], byLoad[heavyEdge] = byLoad[heavyEdge], from
+		b.add(from, c, -1)
+		b.add(to, c, 1)
+	}
+}
+
+func (b *balancer) nextMove(byLoad []*worker) (light, heavy int, c *component) {
+	for heavy, from := range slices.Backward(byLoad) {
+		if onlyFixed := from.load == len(from.tasks); onlyFixed {
+			continue
+		}
+		for light := 0; from.load-byLoad[light].load > 1; light++ {
+			if c := b.movable(from, byLoad[light]); c != nil {
+				return light, heavy, c
+			}
+		}
+	}
+	return 0, 0, nil
+}
+
+// movable finds the component that is best moved between two workers, or nil.
+func (b *balancer) movable(from, to *worker) *component {
+	var best *component
+	var bestRank rank
+	for c, h := range from.holdings {
+		if h.loose() == 0 || from.node != to.node && !b.admits(to.node, c) {
+			continue
+		}
+		movesAnyway := h.loose() > len(h.before)
+		r := rank{to.count(c) - h.count, unless(movesAnyway), b.same[c][to.node] - b.same[c][from.node], c.index}
+		if best == nil || r.compare(bestRank) < 0 {
+			best, bestRank = c, r
+		}
+	}
+	return best
+}
+
+// settleTasks turns counts into ids, leaving each task where it was if it can.
+func (c *component) settleTasks() {
+	stays := map[int]bool{}
+	for _, h := range c.holdings {
+		h.before = h.before[:min(len(h.before), h.loose())]
+		for _, task := range h.before {
+			stays[task] = true
+		}
+	}
+	moving := slices.DeleteFunc(c.loose, func(task int) bool { return stays[task] })
+	for _, h := range c.holdings {
+		arriving := h.loose() - len(h.before)
+		h.worker.tasks = append(append(h.worker.tasks, h.before...), moving[:arriving]...)
+		moving = moving[arriving:]
+	}
+}
