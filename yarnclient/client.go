@@ -1,0 +1,103 @@
+package yarnclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/hadoopconf"
+	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/internal/pb"
+	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/ipc"
+)
+
+const clientProtocol = "org.apache.hadoop.yarn.api.ApplicationClientProtocolPB"
+
+// Client submits, inspects and kills applications. It is safe for concurrent use.
+type Client struct {
+	rms *resourceManagers
+}
+
+// NewClient returns a Client that acts as user. It connects on its first call.
+func NewClient(conf *hadoopconf.Conf, user string) (*Client, error) {
+	if login := conf.Get("hadoop.security.authentication"); !strings.EqualFold(login, "simple") {
+		return nil, fmt.Errorf("hadoop.security.authentication is %q: only clusters with simple authentication are supported", login)
+	}
+	if user == "" {
+		return nil, errors.New("a YARN client needs a user name")
+	}
+	rms, err := newResourceManagers(conf, hadoopconf.ClientService, clientProtocol, func() ipc.Identity { return ipc.Identity{User: user} })
+	if err != nil {
+		return nil, err
+	}
+	return &Client{rms: rms}, nil
+}
+
+// Close ends the calls under way and closes the connections.
+func (c *Client) Close() error {
+	c.rms.close()
+	return nil
+}
+
+// Nodes lists the cluster's nodes in every state, lost and decommissioned ones included.
+func (c *Client) Nodes(ctx context.Context) ([]Node, error) {
+	var reply pb.NodesReply
+	if err := c.rms.call(ctx, "getClusterNodes", &pb.Empty{}, &reply); err != nil {
+		return nil, err
+	}
+	return decodeAll(reply.Nodes, decodeNode), nil
+}
+
+// Queue is one of the scheduler's queues.
+type Queue struct {
+	Name string
+	// Path is the full name, such as root.a.b, where the ResourceManager reports one.
+	Path string
+	// Running and Leaf must both be true for a queue to take applications.
+	Running, Leaf bool
+}
+
+// Queue looks up a queue by its name or path. One that the scheduler would create
+// on submission, and a name that several queues share, give ErrNotFound.
+func (c *Client) Queue(ctx context.Context, name string) (Queue, error) {
+	queue, err := c.queueTree(ctx, name)
+	if err != nil {
+		return Queue{}, err
+	}
+	return decodeQueue(queue), nil
+}
+
+// Queues lists the leaf queues.
+func (c *Client) Queues(ctx context.Context) ([]Queue, error) {
+	root, err := c.queueTree(ctx, "root")
+	if err != nil {
+		return nil, err
+	}
+	return appendLeaves(nil, root), nil
+}
+
+func (c *Client) queueTree(ctx context.Context, name string) (*pb.Queue, error) {
+	var reply pb.QueueReply
+	if err := c.rms.call(ctx, "getQueueInfo", &pb.QueueRequest{Name: name, Children: true, Recursive: true}, &reply); err != nil {
+		return nil, err
+	}
+	// An unknown queue raises no exception: the reply is empty.
+	if reply.Queue == nil {
+		return nil, fmt.Errorf("YARN queue %q: %w", name, ErrNotFound)
+	}
+	return reply.Queue, nil
+}
+
+func appendLeaves(leaves []Queue, queue *pb.Queue) []Queue {
+	if len(queue.Children) == 0 {
+		return append(leaves, decodeQueue(queue))
+	}
+	for _, child := range queue.Children {
+		leaves = appendLeaves(leaves, child)
+	}
+	return leaves
+}
+
+func decodeQueue(q *pb.Queue) Queue {
+	return Queue{Name: q.Name, Path: q.Path, Running: q.State == pb.Queue_RUNNING, Leaf: len(q.Children) == 0}
+}
