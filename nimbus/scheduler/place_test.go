@@ -119,6 +119,17 @@ func TestPackFillsTheFullestSupervisorThatFits(t *testing.T) {
 	wantSlots(t, mustPlace(t, r, offers), "s2:7000 s2:7001 s1:7000 s3:7000")
 }
 
+func TestStayingApartComesBeforeBalance(t *testing.T) {
+	r, offers := request(4, 2, 2, 2), fleet(2, 3)
+	offers[1].Ports = offers[1].Ports[:1]
+	for i := range 3 {
+		r.Components[i].Apart = true
+	}
+	workers := mustPlace(t, r, offers)
+	wantSlots(t, workers, "s0:7000 s1:7000 s0:7001 s0:7002")
+	checkRules(t, r, workers)
+}
+
 func TestConnectedTasksShareAWorkerWhenAllElseIsEqual(t *testing.T) {
 	r := request(2, 1, 1, 1)
 	holder := holders(mustPlace(t, r, fleet(2, 1)))
