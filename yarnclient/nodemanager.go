@@ -53,7 +53,7 @@ func (m *Master) Stop(ctx context.Context, c Container) error {
 }
 
 // Status asks the NodeManager about a container. One that was never started,
-// or whose exit the master has been told of, gives ErrNotFound.
+// or that it has forgotten since its exit was reported, gives ErrNotFound.
 func (m *Master) Status(ctx context.Context, c Container) (ContainerStatus, error) {
 	var reply pb.StatusReply
 	if err := m.callAbout(ctx, c, "getContainerStatuses", &reply); err != nil {
