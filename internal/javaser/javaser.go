@@ -21,7 +21,7 @@
 // externalizable classes and cycles are refused.
 package javaser
 
-// Limits on a stream. Marshal writes nothing that Unmarshal would refuse.
+// Limits on a stream, which Marshal observes too.
 const (
 	// MaxSize is the length of the longest stream, in bytes.
 	MaxSize = 64 << 20

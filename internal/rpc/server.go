@@ -59,10 +59,15 @@ func Serve(ctx context.Context, l net.Listener, p thrift.TProcessor, opts Server
 	slots := make(chan struct{}, MaxConnections)
 	for {
 		conn, err := l.Accept()
-		if err != nil {
-			if err := s.recoverAccept(ctx, err); err != nil || ctx.Err() != nil {
-				return err
-			}
+		switch {
+		case err == nil:
+		case ctx.Err() != nil:
+			return nil
+		case errors.Is(err, net.ErrClosed):
+			return fmt.Errorf("accepting Thrift connections: %w", err)
+		default:
+			s.log.Warn("thrift accept failed", "error", err)
+			time.Sleep(acceptPause)
 			continue
 		}
 		select {
@@ -82,24 +87,6 @@ type server struct {
 	processor thrift.TProcessor
 	secret    string
 	log       *slog.Logger
-}
-
-// recoverAccept waits out a failed Accept, or returns an error if none will ever succeed.
-func (s server) recoverAccept(ctx context.Context, err error) error {
-	select {
-	case <-ctx.Done():
-		return nil
-	default:
-	}
-	if errors.Is(err, net.ErrClosed) {
-		return fmt.Errorf("accepting Thrift connections: %w", err)
-	}
-	s.log.Warn("thrift accept failed", "error", err)
-	select {
-	case <-ctx.Done():
-	case <-time.After(acceptPause):
-	}
-	return nil
 }
 
 func (s server) serve(ctx context.Context, conn net.Conn) {
@@ -154,5 +141,5 @@ func (s server) answer(ctx context.Context, w *wire) error {
 	if unknown, is := errors.AsType[thrift.TApplicationException](failure); ok || is && unknown.TypeId() == thrift.UNKNOWN_METHOD {
 		return nil
 	}
-	return fmt.Errorf("malformed request: %.200q", failure)
+	return fmt.Errorf("malformed request: %w", failure)
 }
