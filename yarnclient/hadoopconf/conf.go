@@ -50,6 +50,13 @@ func Load(dir string) (*Conf, error) {
 	return &Conf{raw: site.values}, nil
 }
 
+// ReadFile returns the properties of one file in Hadoop's format, with no
+// defaults and no variable expanded.
+func ReadFile(path string) (map[string]string, error) {
+	file := loader{dir: filepath.Dir(path), values: map[string]string{}, final: map[string]bool{}}
+	return file.values, file.load(path)
+}
+
 // FromMap returns the defaults overridden by values.
 func FromMap(values map[string]string) *Conf {
 	raw := maps.Clone(defaults)
