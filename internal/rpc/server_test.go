@@ -143,6 +143,15 @@ func pipeClient(conn net.Conn) *Client {
 	return &Client{NimbusClient: stormthrift.NewNimbusClient(&caller{wire: newWire(conn)}), conn: conn}
 }
 
+func TestAClientThatIgnoresItsRefusalGetsNoAnswer(t *testing.T) {
+	l := make(pipes)
+	startOn(t, l, secret)
+	conn := l.connect()
+	expectIs(t, newWire(conn).login("host", "wrong"), ErrLoginRefused)
+	_, err := pipeClient(conn).GetVersion(t.Context())
+	expectIs(t, err, ErrConnection)
+}
+
 func TestStalledPeersAreDroppedAndIdleOnesKept(t *testing.T) {
 	for name, c := range map[string]struct {
 		secret, data string
