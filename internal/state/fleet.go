@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -30,11 +31,12 @@ type Wanted struct {
 
 // Fleet is the application master's account of the containers.
 type Fleet struct {
-	Application string      `json:"application"`
-	Attempt     string      `json:"attempt"`
-	Since       time.Time   `json:"since"`
-	Containers  []Container `json:"containers"`
-	Pending     []Pending   `json:"pending,omitempty"`
+	Application string    `json:"application"`
+	Attempt     string    `json:"attempt"`
+	Since       time.Time `json:"since"`
+	// Containers begins with the master's own.
+	Containers []Container `json:"containers"`
+	Pending    []Pending   `json:"pending,omitempty"`
 	// Ended lists recent exits. Only a container named here is known to be
 	// gone: one that is merely missing may be reported late by YARN.
 	Ended   []Ended       `json:"ended,omitempty"`
@@ -151,6 +153,7 @@ type Job struct {
 	Port         int        `json:"port"`
 	Size         WorkerSize `json:"size"`
 	Files        Files      `json:"files"`
+	Generation   int        `json:"generation,omitempty"`
 	ReloadMillis int64      `json:"reload_millis"`
 }
 
@@ -160,4 +163,23 @@ type Observed struct {
 	Wanted  Wanted
 	Fleet   Fleet
 	Daemons map[string]Daemon
+}
+
+// EmptiestFirst orders supervisors by how little it costs to remove them.
+func EmptiestFirst(daemons map[string]Daemon, a, b string) int {
+	load := func(id string) int {
+		if d, registered := daemons[id]; registered && d.Trouble == "" {
+			return len(d.Workers)
+		}
+		return -1
+	}
+	return cmp.Or(cmp.Compare(load(a), load(b)), cmp.Compare(b, a))
+}
+
+// Master is the application master's own container.
+func (f Fleet) Master() (Container, bool) {
+	if len(f.Containers) == 0 {
+		return Container{}, false
+	}
+	return f.Containers[0], true
 }

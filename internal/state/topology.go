@@ -1,6 +1,8 @@
 package state
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/footprint"
@@ -36,6 +38,10 @@ type Topology struct {
 	Plan
 	Workers []Worker `json:"workers"`
 	Reload  Reload   `json:"reload"`
+	// Replaces is a topology whose workers must stop before this one's start.
+	Replaces string `json:"replaces,omitempty"`
+	// Waiting says why some workers have no supervisor to run on.
+	Waiting string `json:"waiting,omitempty"`
 	// Past lists where workers ran before, newest last, to find their logs.
 	Past []PastWorker `json:"past,omitempty"`
 }
@@ -46,14 +52,20 @@ type Plan struct {
 	Components []Component `json:"components"`
 	Rules      Rules       `json:"rules"`
 	Timeouts   Timeouts    `json:"timeouts"`
+	// Generation is raised by a change that running workers cannot take in.
+	Generation int `json:"generation,omitempty"`
 }
 
-// Rebalance is a rebalance that waits for its deadline.
+// Rebalance is a rebalance, or a restart, that is under way.
 type Rebalance struct {
 	Plan Plan `json:"plan"`
 	// Afresh places every task anew instead of keeping what can stay.
 	Afresh bool   `json:"afresh"`
 	Resume Status `json:"resume"`
+	// RestartAs is the id under which a restart runs the plan.
+	RestartAs string `json:"restart_as,omitempty"`
+	// Applied is when the tasks were placed, and zero until then.
+	Applied time.Time `json:"applied,omitzero"`
 }
 
 // Reload tells running workers to read their conf or their tasks again.
@@ -81,6 +93,13 @@ type Blob struct {
 	Key    string `json:"key"`
 	SHA256 string `json:"sha256"`
 	Size   int64  `json:"size"`
+}
+
+// NamedBlob is a blob that a user has stored under a key of their own.
+type NamedBlob struct {
+	Blob
+	Version     int64 `json:"version"`
+	Replication int32 `json:"replication,omitempty"`
 }
 
 // Files are a topology's blobs.
@@ -170,4 +189,39 @@ type Worker struct {
 type PastWorker struct {
 	Slot
 	Host string `json:"host"`
+}
+
+// OldestFirst orders topologies by the time of their submit.
+func OldestFirst(a, b *Topology) int {
+	return cmp.Or(a.Submitted.Compare(b.Submitted), cmp.Compare(a.ID, b.ID))
+}
+
+// keptPast is how many earlier slots a topology remembers.
+const keptPast = 50
+
+// Placed is a copy of the topology with other workers.
+func (t *Topology) Placed(workers []Worker) *Topology {
+	next := *t
+	next.Workers, next.Past = workers, slices.Clone(t.Past)
+	stays := make(map[Slot]bool, len(workers))
+	for _, w := range workers {
+		stays[w.Slot] = true
+	}
+	for _, w := range t.Workers {
+		if !stays[w.Slot] {
+			next.Past = append(next.Past, PastWorker{w.Slot, w.Host})
+		}
+	}
+	next.Past = next.Past[max(0, len(next.Past)-keptPast):]
+	return &next
+}
+
+// Tasks lists the ids of a component's tasks.
+func (p Plan) Tasks(component string) []int {
+	for _, c := range p.Components {
+		if c.Name == component {
+			return c.Tasks
+		}
+	}
+	return nil
 }

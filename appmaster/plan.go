@@ -1,0 +1,254 @@
+package appmaster
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/jstorm-yarn/jstorm-yarn/hbdir"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
+	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
+)
+
+const (
+	// launchPatience covers the download of a large JDK to a busy node.
+	launchPatience = 10 * time.Minute
+	// strictPatience is how long a standby waits for a node of its own.
+	strictPatience = 5 * time.Second
+	// spreadPeriod is how often a standby beside the master looks for another node.
+	spreadPeriod = 5 * time.Minute
+)
+
+// planner brings the ledger into line with the wanted size.
+type planner struct {
+	*ledger
+	self  state.Container
+	sizes map[state.Role]yarnclient.Resource
+	// patience is how long a daemon may be absent before its container is replaced.
+	patience time.Duration
+	// nodes lists YARN's nodes. It is called only when there is something to place.
+	nodes func() []yarnclient.Node
+
+	absent     map[yarnclient.ContainerID]*hbdir.Silence[bool]
+	nextSpread time.Time
+}
+
+func (p *planner) plan(observed state.Observed, now time.Time) {
+	p.inherit(observed.Fleet)
+	p.matchDaemons(observed.Daemons, now)
+	p.readmit(now)
+	for _, h := range p.Held {
+		if slices.Contains(observed.Wanted.Remove, string(h.ID)) {
+			p.drain(h, "a resize removes it")
+		}
+	}
+	p.spreadStandbys(now)
+	p.relaxStaleAsks(now)
+	p.converge(state.Standby, observed.Wanted.Standbys, observed.Daemons, now)
+	p.converge(state.Supervisor, observed.Wanted.Supervisors, observed.Daemons, now)
+	p.releaseDrained(observed)
+	p.forgetOldExits(observed.Daemons)
+}
+
+// inherit carries over what only the previous attempt knew.
+func (p *planner) inherit(previous state.Fleet) {
+	if p.Inherited {
+		return
+	}
+	p.Inherited = true
+	if previous.Attempt == "" {
+		return
+	}
+	p.Ended, p.Health.Avoided = slices.Concat(previous.Ended, p.Ended), slices.Clone(previous.Avoided)
+	for _, c := range previous.Containers {
+		id := yarnclient.ContainerID(c.ID)
+		if h := p.find(id); h != nil {
+			h.Draining, h.Resource.VCores = c.Draining, c.VCores
+		} else if c.Role == state.Master && c.ID != p.self.ID && !p.hasEnded(id) {
+			p.release(&held{Container: yarnclient.Container{ID: id, Host: c.Host}, Role: c.Role}, "a new attempt has replaced it", false)
+		}
+	}
+	p.record.Say(state.ClusterEvent, p.self.ID, "a new application master on %s has adopted %d containers", p.self.Host, len(p.Held))
+}
+
+// matchDaemons compares the containers with the daemons that have registered.
+func (p *planner) matchDaemons(daemons map[string]state.Daemon, now time.Time) {
+	strangers := maps.Clone(daemons)
+	delete(strangers, p.self.ID)
+	for _, h := range slices.Clone(p.Held) {
+		_, present := daemons[string(h.ID)]
+		delete(strangers, string(h.ID))
+		switch {
+		case p.hasEnded(h.ID), h.Hearsay && !present:
+			p.Held = slices.DeleteFunc(p.Held, func(other *held) bool { return other == h })
+			p.Outbox.Release = append(p.Outbox.Release, h.ID)
+		case !present:
+			p.awaitDaemon(h, now)
+		case !h.Seen:
+			h.Seen, p.Health.Stillborn = true, 0
+			fallthrough
+		default:
+			delete(p.absent, h.ID)
+		}
+	}
+	// After its own restart, YARN can be slow to name the survivors of an earlier
+	// attempt. They must not be replaced meanwhile.
+	for _, id := range slices.Sorted(maps.Keys(strangers)) {
+		d := strangers[id]
+		c := yarnclient.Container{ID: yarnclient.ContainerID(id), Host: d.Host, Resource: p.sizes[d.Role]}
+		if d.Role != state.Master && !p.hasEnded(c.ID) {
+			p.Held = append(p.Held, &held{Container: c, Role: d.Role, Started: true, Seen: true, Hearsay: true})
+		}
+	}
+}
+
+// awaitDaemon replaces a container that has been silent for too long. YARN
+// would take ten minutes to notice that its node is gone.
+func (p *planner) awaitDaemon(h *held, now time.Time) {
+	if p.absent[h.ID] == nil {
+		p.absent[h.ID] = &hbdir.Silence[bool]{}
+	}
+	limit := p.patience
+	if !h.Seen {
+		limit = launchPatience
+	}
+	if p.absent[h.ID].Observe(true, now) >= limit {
+		delete(p.absent, h.ID)
+		p.release(h, fmt.Sprintf("its daemon was out of touch with ZooKeeper for %s", limit), true)
+		p.blame(h, now)
+	}
+}
+
+// serving lists the containers of a role that are not on their way out.
+func (p *planner) serving(role state.Role) (serving []*held) {
+	for _, h := range p.Held {
+		if h.Role == role && h.Draining == "" {
+			serving = append(serving, h)
+		}
+	}
+	return serving
+}
+
+func (p *planner) converge(role state.Role, wanted int, daemons map[string]state.Daemon, now time.Time) {
+	serving := p.serving(role)
+	asks := slices.DeleteFunc(slices.Clone(p.Asks), func(a ask) bool { return a.Role != role })
+	surplus := len(serving) + len(asks) - wanted
+	if surplus < 0 && !now.Before(p.Health.NotBefore) {
+		hosts := p.hostPicker(role)
+		for ; surplus < 0; surplus++ {
+			p.ask(ask{Ask: hosts.next(), Role: role, Since: now})
+		}
+	}
+	for ; surplus > 0 && len(asks) > 0; surplus-- {
+		p.cancel(asks[len(asks)-1])
+		asks = asks[:len(asks)-1]
+	}
+	if surplus > 0 {
+		slices.SortFunc(serving, func(a, b *held) int { return state.EmptiestFirst(daemons, string(a.ID), string(b.ID)) })
+		for _, h := range serving[:surplus] {
+			p.drain(h, "the cluster has more than it wants")
+		}
+	}
+}
+
+func (p *planner) relaxStaleAsks(now time.Time) {
+	for _, a := range slices.Clone(p.Asks) {
+		if a.Strict && now.Sub(a.Since) > strictPatience {
+			p.cancel(a)
+			p.ask(ask{Ask: yarnclient.Ask{Resource: a.Resource}, Role: a.Role, Since: a.Since})
+		}
+	}
+}
+
+// spreadStandbys moves a standby off the master's node, where a new attempt may
+// have joined it. The loss of that node would leave nobody to restart the master.
+func (p *planner) spreadStandbys(now time.Time) {
+	standbys := p.serving(state.Standby)
+	if len(standbys) == 0 || now.Before(p.nextSpread) || slices.ContainsFunc(standbys, func(h *held) bool { return h.Host != p.self.Host || !h.Seen }) {
+		return
+	}
+	p.nextSpread = now.Add(spreadPeriod)
+	if p.hostPicker(state.Standby).next().Strict {
+		p.drain(standbys[0], "it shares a node with the master")
+	}
+}
+
+func (p *planner) releaseDrained(observed state.Observed) {
+	ready := 0
+	for _, h := range p.serving(state.Standby) {
+		if h.Seen {
+			ready++
+		}
+	}
+	for _, h := range slices.Clone(p.Held) {
+		done := observed.Daemons[string(h.ID)].Drained
+		if h.Role == state.Standby {
+			done = ready >= observed.Wanted.Standbys
+		}
+		if h.Draining != "" && (done || !h.Seen) {
+			p.release(h, "released, because "+h.Draining, false)
+		}
+	}
+}
+
+// forgetOldExits keeps those whose daemon is still registered, or it would be
+// adopted again.
+func (p *planner) forgetOldExits(daemons map[string]state.Daemon) {
+	old := len(p.Ended) - keptExits
+	p.Ended = slices.DeleteFunc(p.Ended, func(e state.Ended) bool {
+		_, registered := daemons[e.ID]
+		old--
+		return old >= 0 && !registered
+	})
+}
+
+// hostPicker spreads the asks of one role over YARN's nodes. Naming a host also
+// makes older Capacity Schedulers grant several asks in one node heartbeat.
+type hostPicker struct {
+	size  yarnclient.Resource
+	role  state.Role
+	nodes []yarnclient.Node
+	// peers counts, by host, the containers that a new one should keep away from.
+	peers map[string]int
+}
+
+func (p *planner) hostPicker(role state.Role) *hostPicker {
+	picker := &hostPicker{size: p.sizes[role], role: role, peers: map[string]int{}}
+	for _, node := range p.nodes() {
+		if node.State == yarnclient.NodeRunning && !p.Health.avoids(node.Host) {
+			picker.nodes = append(picker.nodes, node)
+		}
+	}
+	for _, h := range p.serving(role) {
+		picker.peers[h.Host]++
+	}
+	for _, a := range p.Asks {
+		if a.Role == role {
+			picker.peers[a.Host]++
+		}
+	}
+	if role == state.Standby {
+		picker.peers[p.self.Host]++
+	}
+	return picker
+}
+
+func (h *hostPicker) next() yarnclient.Ask {
+	free := func(n yarnclient.Node) int64 { return n.Capacity.MemoryMiB - n.Used.MemoryMiB }
+	var best *yarnclient.Node
+	for i, n := range h.nodes {
+		if free(n) >= h.size.MemoryMiB && (best == nil ||
+			cmp.Or(cmp.Compare(h.peers[n.Host], h.peers[best.Host]), cmp.Compare(free(*best), free(n)), cmp.Compare(n.ID, best.ID)) < 0) {
+			best = &h.nodes[i]
+		}
+	}
+	if best == nil {
+		return yarnclient.Ask{Resource: h.size}
+	}
+	strict := h.role == state.Standby && h.peers[best.Host] == 0
+	h.peers[best.Host]++
+	best.Used.MemoryMiB += h.size.MemoryMiB
+	return yarnclient.Ask{Resource: h.size, Host: best.Host, Rack: best.Rack, Strict: strict}
+}

@@ -1,0 +1,115 @@
+package worker
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jstorm-yarn/jstorm-yarn/internal/footprint"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/jvm"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/stock"
+)
+
+// LogName is the stock name of a worker's log. What the worker prints goes to
+// the same name with OutputSuffix.
+func LogName(topologyName string, port int) string {
+	return fmt.Sprintf("%s-worker-%d.log", topologyName, port)
+}
+
+const OutputSuffix = ".out"
+
+// Command starts the job's JVM, as the worker with the given id. Later flags
+// override earlier ones, so the user's come after ours.
+func (s *Site) Command(job state.Job, id string, topology Installed) *exec.Cmd {
+	conf := topology.Conf
+	userPath := slices.Concat(filepath.SplitList(text(conf, "topology.classpath")), topology.Jars)
+	classPath := slices.Concat([]string{s.confPath("")}, s.runtimeJars(conf))
+	if isolated, _ := conf.Bool("topology.enable.classloader"); !isolated {
+		classPath = append(classPath, userPath...)
+	}
+	for _, name := range strings.FieldsFunc(text(conf, "worker.external"), isSeparator) {
+		classPath = append(classPath, filepath.Join(s.Runtime.Dir, "lib", "ext", name, "*"))
+	}
+	options := cmp.Or(text(conf, "topology.worker.childopts"), text(conf, "worker.gc.childopts")) + " " + job.Size.JVMOptions
+	args := slices.Concat(jvm.PortableFlags(), memoryFlags(job.Size, conf), s.properties(job, conf))
+	for option := range strings.FieldsSeq(options) {
+		args = append(args, strings.ReplaceAll(option, "%JSTORM_HOME%", s.Runtime.Dir))
+	}
+	args = append(args, "-cp", strings.Join(classPath, ":"),
+		EntryClass, job.Topology, s.Supervisor, strconv.Itoa(job.Port), id, strings.Join(userPath, ":"))
+
+	cmd := exec.Command(jvm.Program(s.JavaHome), args...)
+	cmd.Dir = s.Dir
+	cmd.Env = append(os.Environ(),
+		"JAVA_HOME="+s.JavaHome,
+		"PATH="+s.confPath("bin")+":"+os.Getenv("PATH"),
+		"LD_LIBRARY_PATH="+text(conf, "java.library.path"),
+		"HADOOP_USER_NAME="+s.User,
+		// Each arena reserves 64 MiB, and glibc's default is eight to a core.
+		"MALLOC_ARENA_MAX=2")
+	return cmd
+}
+
+// memoryFlags keep the JVM within footprint.Worker.
+func memoryFlags(size state.WorkerSize, conf stock.Conf) []string {
+	// The stock supervisor ignores a smaller initial heap.
+	const leastInitialHeap = 128 * footprint.MiB
+	initial, _ := conf.Int("worker.memory.min.size")
+	if initial <= leastInitialHeap || initial > size.HeapBytes {
+		initial = size.HeapBytes
+	}
+	threads := max(4, 3*size.HeapBytes>>31)
+	return []string{
+		fmt.Sprintf("-Xms%dk", initial>>10),
+		fmt.Sprintf("-Xmx%dk", size.HeapBytes>>10),
+		"-XX:CompressedClassSpaceSize=96m",
+		"-XX:ReservedCodeCacheSize=96m",
+		// Left alone, the JVM sizes its thread pools for the whole host.
+		fmt.Sprintf("-XX:ParallelGCThreads=%d", threads),
+		"-XX:CICompilerCount=2",
+	}
+}
+
+func (s *Site) properties(job state.Job, conf stock.Conf) []string {
+	flags := []string{
+		"-Djava.library.path=" + text(conf, "java.library.path"),
+		"-Djstorm.home=" + s.Runtime.Dir,
+		"-Djstorm.log.dir=" + s.LogDir,
+		"-Dlogfile.name=" + LogName(job.Name, job.Port),
+		"-Dtopology.name=" + job.Name,
+		"-Dlogback.configurationFile=" + cmp.Or(text(conf, "user.defined.logback.conf"), s.confPath("jstorm.logback.xml")),
+		"-XX:ErrorFile=" + filepath.Join(s.LogDir, LogName(job.Name, job.Port)+".crash"),
+		"-XX:HeapDumpPath=" + s.LogDir,
+	}
+	if log4j := text(conf, "user.defined.log4j.conf"); filepath.IsAbs(log4j) {
+		flags = append(flags, "-Dlog4j.configuration=file:"+log4j)
+	} else if log4j != "" {
+		flags = append(flags, "-Dlog4j.configuration="+log4j)
+	}
+	return flags
+}
+
+// runtimeJars leaves out those that the topology excludes, and Logback if the
+// topology brings log4j.
+func (s *Site) runtimeJars(conf stock.Conf) []string {
+	excluded := strings.FieldsFunc(text(conf, "exclude.jars"), isSeparator)
+	if text(conf, "user.defined.log4j.conf") != "" {
+		excluded = append(excluded, "log4j-over-slf4j", "logback")
+	}
+	return slices.DeleteFunc(slices.Clone(s.Runtime.ClassPath()), func(jar string) bool {
+		return slices.ContainsFunc(excluded, func(name string) bool { return strings.HasPrefix(filepath.Base(jar), name) })
+	})
+}
+
+func isSeparator(r rune) bool { return r == ',' || r == ' ' }
+
+func text(conf stock.Conf, key string) string {
+	value, _ := conf.String(key)
+	return strings.TrimSpace(value)
+}

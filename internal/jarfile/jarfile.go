@@ -1,0 +1,62 @@
+// Package jarfile reads the `resources` directory of a topology's jar, which
+// holds the scripts of multilang components.
+package jarfile
+
+import (
+	"archive/zip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Limits on what a jar's resources may unpack to.
+const (
+	MaxResourceBytes = 4 << 30
+	MaxResources     = 100_000
+)
+
+const resourcesDir = "resources/"
+
+// Check says whether a jar is safe to unpack.
+func Check(jar string) error {
+	return Resources(jar, func(string, int64, func() (io.ReadCloser, error)) error { return nil })
+}
+
+// Resources visits each file below resources/. An empty file counts as an empty
+// jar: the stock client sends one for a topology that has only lib jars.
+func Resources(jar string, visit func(name string, size int64, open func() (io.ReadCloser, error)) error) error {
+	if info, err := os.Stat(jar); err != nil || info.Size() == 0 {
+		return err
+	}
+	archive, err := zip.OpenReader(jar)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return fmt.Errorf("it is not a jar (%w); build it again", err)
+	}
+	defer archive.Close()
+	var bytes uint64
+	count := 0
+	for _, entry := range archive.File {
+		if !strings.HasPrefix(entry.Name, resourcesDir) || entry.FileInfo().IsDir() {
+			continue
+		}
+		if !filepath.IsLocal(entry.Name) || !strings.HasPrefix(path.Clean(entry.Name), resourcesDir) {
+			return fmt.Errorf("its entry %q leads out of %s; build the jar without it", entry.Name, resourcesDir)
+		}
+		// Package zip fails an entry that outgrows its stated size.
+		bytes += min(entry.UncompressedSize64, MaxResourceBytes+1)
+		if count++; bytes > MaxResourceBytes || count > MaxResources {
+			return fmt.Errorf("its %s unpack to over %s or %d files; keep large data in HDFS instead",
+				resourcesDir, humanize.IBytes(MaxResourceBytes), MaxResources)
+		}
+		if err := visit(entry.Name, int64(entry.UncompressedSize64), entry.Open); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+// Package spec is the cluster.yaml that describes a logical cluster.
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/jstorm-yarn/jstorm-yarn/internal/ports"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/stock"
+)
+
+// Limits on a cluster's size. The fleet's record must fit in one znode.
+const (
+	MaxSupervisors = 4000
+	MaxStandbys    = 8
+	maxVCores      = 256
+)
+
+// Spec is a cluster's description, with every default filled in. It is stored
+// as JSON with the cluster.
+type Spec struct {
+	Queue       string      `json:"queue"`
+	ZooKeeper   []string    `json:"zookeeper,omitempty"`
+	Runtime     string      `json:"runtime,omitempty"`
+	Java        string      `json:"java,omitempty"`
+	Standbys    int         `json:"standbys"`
+	Supervisors Supervisors `json:"supervisors"`
+	Ports       ports.Range `json:"ports,omitzero"`
+	Timeouts    Timeouts    `json:"timeouts"`
+	Hooks       Hooks       `json:"hooks"`
+	Storm       stock.Conf  `json:"storm,omitempty"`
+}
+
+type Supervisors struct {
+	Count     int   `json:"count"`
+	MemoryMiB int64 `json:"memory_mib"`
+	VCores    int   `json:"vcores"`
+}
+
+type Timeouts struct {
+	Session       time.Duration `json:"session"`
+	Daemon        time.Duration `json:"daemon"`
+	Container     time.Duration `json:"container"`
+	FailureWindow time.Duration `json:"failure_window"`
+}
+
+// Hooks are the operator's programs that Nimbus consults.
+type Hooks struct {
+	Validate Hook          `json:"validate,omitzero"`
+	Notify   Hook          `json:"notify,omitzero"`
+	Timeout  time.Duration `json:"timeout"`
+}
+
+// Hook is a command with its arguments, or a URL to post to.
+type Hook struct {
+	Command []string `json:"command,omitempty"`
+	URL     string   `json:"url,omitempty"`
+}
+
+// Default is the spec of an empty file.
+func Default() Spec {
+	return Spec{
+		Queue:       "default",
+		Standbys:    1,
+		Supervisors: Supervisors{Count: 2, MemoryMiB: 8192, VCores: 4},
+		Timeouts: Timeouts{
+			Session:       6 * time.Second,
+			Daemon:        10 * time.Second,
+			Container:     30 * time.Second,
+			FailureWindow: 30 * time.Second,
+		},
+		Hooks: Hooks{Timeout: 10 * time.Second},
+	}
+}
+
+// CheckCounts validates counts that came from flags or from a resize.
+func CheckCounts(supervisors, standbys int) error {
+	if supervisors < 0 || supervisors > MaxSupervisors {
+		return fmt.Errorf("a cluster has 0 to %d supervisors, not %d", MaxSupervisors, supervisors)
+	}
+	if standbys < 0 || standbys > MaxStandbys {
+		return fmt.Errorf("a cluster has 0 to %d standbys, not %d", MaxStandbys, standbys)
+	}
+	return nil
+}
+
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$`)
+
+// ErrName means that a cluster cannot have the name.
+var ErrName = errors.New("use up to 63 letters, digits, '-' and '_', starting with a letter or a digit")
+
+// CheckName validates a cluster's name, which goes into paths and znodes.
+func CheckName(name string) error {
+	if !namePattern.MatchString(name) {
+		return fmt.Errorf("%q cannot name a cluster; %w", name, ErrName)
+	}
+	return nil
+}

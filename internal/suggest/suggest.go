@@ -1,0 +1,34 @@
+// Package suggest words the remedy for a name that is not among the known ones.
+package suggest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+const (
+	maxTypos  = 2
+	maxListed = 20
+)
+
+// Among says which known name was probably meant, or else lists them. Plural
+// is what they are, such as "queues".
+func Among(name, plural string, known []string) string {
+	best, fewest := "", maxTypos+1
+	for _, candidate := range known {
+		if typos := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); typos < fewest {
+			best, fewest = candidate, typos
+		}
+	}
+	switch {
+	case best != "":
+		return fmt.Sprintf("did you mean %q?", best)
+	case len(known) == 0:
+		return "there are no " + plural
+	case len(known) > maxListed:
+		return fmt.Sprintf("the %s are %s and %d more", plural, strings.Join(known[:maxListed], ", "), len(known)-maxListed)
+	}
+	return fmt.Sprintf("the %s are %s", plural, strings.Join(known, ", "))
+}

@@ -1,0 +1,273 @@
+// Package zkstate lays a cluster's state out in ZooKeeper: the znodes that
+// stock workers and clients read, and below /yarn, ours.
+package zkstate
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/go-zookeeper/zk"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/zkconn"
+)
+
+// User is the name in the digest login, whose password is the cluster's secret.
+const User = "jstorm-yarn"
+
+// Znodes that stock JStorm knows.
+const (
+	nimbusAddressPath = "/nimbus_master"
+	assignmentsDir    = "/assignments"
+	tasksDir          = "/tasks"
+	basesDir          = "/topology"
+	taskErrorsDir     = "/taskerrors"
+	// TransactionalDir is where Trident and transactional spouts keep state.
+	TransactionalDir = "/transactional"
+)
+
+// Ours.
+const (
+	ownDir        = "/yarn"
+	wantedPath    = ownDir + "/wanted"
+	fleetPath     = ownDir + "/fleet"
+	epochPath     = ownDir + "/epoch"
+	leaderPath    = ownDir + "/leader"
+	lockPath      = ownDir + "/lock"
+	requestsPath  = ownDir + "/requests"
+	blacklistPath = ownDir + "/blacklist"
+	daemonsDir    = ownDir + "/daemons"
+	topologiesDir = ownDir + "/topologies"
+	workDir       = ownDir + "/work"
+	blobsDir      = ownDir + "/blobs"
+	eventsDir     = ownDir + "/events"
+)
+
+// stockDirs must all exist, or a worker would try to create them.
+var stockDirs = []string{
+	assignmentsDir, tasksDir, basesDir, taskErrorsDir,
+	"/supervisors", "/assignments_bak", "/taskbeats", "/metrics", "/blobstore",
+}
+
+// anyVersion lets a write apply to whatever version it finds.
+const anyVersion = -1
+
+// Store is one cluster's part of ZooKeeper.
+type Store struct {
+	conn zkconn.Conn
+	root string
+	// private is the owner's alone; anyone reads public, and anyone writes open.
+	private, public, open []zk.ACL
+}
+
+// New gives access to the cluster at root. The connection must have logged in
+// as User with the same secret.
+func New(conn zkconn.Conn, root, secret string) *Store {
+	private := zk.DigestACL(zk.PermAll, User, secret)
+	return &Store{
+		conn: conn, root: root,
+		private: private,
+		public:  slices.Concat(private, zk.WorldACL(zk.PermRead)),
+		open:    zk.WorldACL(zk.PermAll),
+	}
+}
+
+// Link identifies the present connection, and fails while there is none.
+func (s *Store) Link() (zkconn.Link, error) { return s.conn.Link() }
+
+// Exists reports whether the cluster's znodes are there.
+func (s *Store) Exists() (bool, error) {
+	_, err := s.conn.Get(s.root + epochPath)
+	if errors.Is(err, zk.ErrNoNode) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Create makes the cluster's znodes, all or none, unless they exist.
+func (s *Store) Create() error {
+	if err := s.createShared(path.Dir(s.root)); err != nil {
+		return err
+	}
+	ops := []any{s.create("", nil, s.public), s.create(TransactionalDir, nil, s.open)}
+	for _, dir := range stockDirs {
+		ops = append(ops, s.create(dir, nil, s.public))
+	}
+	for _, dir := range []string{ownDir, epochPath, daemonsDir, topologiesDir, workDir, blobsDir, eventsDir} {
+		ops = append(ops, s.create(dir, nil, s.private))
+	}
+	ops = append(ops,
+		s.create(wantedPath, state.Encode(state.Wanted{}), s.private),
+		s.create(fleetPath, state.Encode(state.Fleet{}), s.private),
+		s.create(requestsPath, state.Encode([]string{}), s.private),
+		s.create(blacklistPath, state.Encode([]string{}), s.private))
+	return ignore(s.conn.Multi(ops...), zk.ErrNodeExists)
+}
+
+// createShared makes a parent that every user's clusters share. Anyone may
+// delete below it, but ZooKeeper deletes only empty nodes, and no root is one.
+func (s *Store) createShared(dir string) error {
+	if dir == "/" {
+		return nil
+	}
+	if _, err := s.conn.Get(dir); !errors.Is(err, zk.ErrNoNode) {
+		return ignore(err, zk.ErrNoAuth)
+	}
+	if err := s.createShared(path.Dir(dir)); err != nil {
+		return err
+	}
+	acl := zk.WorldACL(zk.PermRead | zk.PermCreate | zk.PermDelete)
+	return ignore(s.conn.Multi(&zk.CreateRequest{Path: dir, Acl: acl}), zk.ErrNodeExists)
+}
+
+// Destroy deletes every znode of the cluster.
+func (s *Store) Destroy() error {
+	return s.deleteTree("", s.conn.Multi)
+}
+
+// deleteBatch keeps a request of deletions far below ZooKeeper's size limit.
+const deleteBatch = 500
+
+func (s *Store) deleteTree(top string, multi func(...any) error) error {
+	var ops []any
+	var visit func(dir string) error
+	visit = func(dir string) error {
+		names, err := s.conn.Children(s.root + dir)
+		if err != nil {
+			return ignore(err, zk.ErrNoNode)
+		}
+		for _, name := range names {
+			if err := visit(dir + "/" + name); err != nil {
+				return err
+			}
+		}
+		ops = append(ops, s.remove(dir))
+		return nil
+	}
+	// Ephemeral nodes and workers' error reports come and go meanwhile.
+	var err error
+	for range 5 {
+		ops = nil
+		err = visit(top)
+		for batch := range slices.Chunk(ops, deleteBatch) {
+			if err == nil {
+				err = multi(batch...)
+			}
+		}
+		if !errors.Is(err, zk.ErrNoNode) && !errors.Is(err, zk.ErrNotEmpty) {
+			break
+		}
+	}
+	return err
+}
+
+// ErrLocked means that another command is starting or destroying the cluster.
+var ErrLocked = errors.New("the cluster is locked")
+
+// Lock shuts other commands out until this session ends.
+func (s *Store) Lock() error {
+	err := s.conn.Multi(s.createEphemeral(lockPath, nil, s.private))
+	if errors.Is(err, zk.ErrNodeExists) {
+		return ErrLocked
+	}
+	return err
+}
+
+func (s *Store) create(node string, data []byte, acl []zk.ACL) *zk.CreateRequest {
+	return &zk.CreateRequest{Path: s.root + node, Data: data, Acl: acl}
+}
+
+func (s *Store) createEphemeral(node string, data []byte, acl []zk.ACL) *zk.CreateRequest {
+	op := s.create(node, data, acl)
+	op.Flags = zk.FlagEphemeral
+	return op
+}
+
+func (s *Store) set(node string, data []byte, version int32) *zk.SetDataRequest {
+	return &zk.SetDataRequest{Path: s.root + node, Data: data, Version: version}
+}
+
+func (s *Store) remove(node string) *zk.DeleteRequest {
+	return &zk.DeleteRequest{Path: s.root + node, Version: anyVersion}
+}
+
+// UnreadableError is a znode that ZooKeeper gave us but that does not decode.
+type UnreadableError struct {
+	Path string
+	Err  error
+}
+
+func (e *UnreadableError) Error() string {
+	return fmt.Sprintf("cannot read znode %s: %v", e.Path, e.Err)
+}
+
+func (e *UnreadableError) Unwrap() error { return e.Err }
+
+// reader is the Get or the Watch of a connection.
+type reader func(path string) (*zkconn.Node, error)
+
+func read[T any](from reader, path string) (T, *zkconn.Node, error) {
+	node, err := from(path)
+	if err != nil {
+		var none T
+		return none, nil, err
+	}
+	value, err := zkconn.Decoded(node, state.Decode[T])
+	if err != nil {
+		err = &UnreadableError{path, err}
+	}
+	return value, node, err
+}
+
+// readsPerWorker sets how far the reads of a large directory overlap.
+const readsPerWorker = 32
+
+// readAll reads the named children of dir. It leaves out those that have gone
+// meanwhile, and lists apart those that do not decode.
+func readAll[T any](from reader, dir string, names []string) (values map[string]T, unreadable map[string]error, err error) {
+	values, unreadable = make(map[string]T, len(names)), map[string]error{}
+	var mu sync.Mutex
+	readSome := func(names []string) error {
+		for _, name := range names {
+			value, node, err := read[T](from, dir+"/"+name)
+			if node == nil && !errors.Is(err, zk.ErrNoNode) {
+				return err
+			}
+			mu.Lock()
+			if err == nil {
+				values[name] = value
+			} else if node != nil {
+				unreadable[name] = err
+			}
+			mu.Unlock()
+		}
+		return nil
+	}
+	if len(names) <= readsPerWorker {
+		return values, unreadable, readSome(names)
+	}
+	var group errgroup.Group
+	for chunk := range slices.Chunk(names, readsPerWorker) {
+		group.Go(func() error { return readSome(chunk) })
+	}
+	return values, unreadable, group.Wait()
+}
+
+func readDir[T any](s *Store, dir string) (map[string]T, map[string]error, error) {
+	names, err := s.conn.Children(s.root + dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	return readAll[T](s.conn.Get, s.root+dir, names)
+}
+
+func ignore(err, expected error) error {
+	if errors.Is(err, expected) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,194 @@
+package leader
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/jstorm-yarn/jstorm-yarn/internal/footprint"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/zkstate"
+	"github.com/jstorm-yarn/jstorm-yarn/nimbus/scheduler"
+)
+
+// roster indexes the assignments by supervisor, and knows what each supervisor
+// has been told. A supervisor's work is derived from the topologies and stored
+// after them, so a leader that dies in between leaves nothing that the next
+// one does not put right.
+type roster struct {
+	seats map[string]map[int]seat
+	told  map[string]state.Work
+	dirty map[string]bool
+}
+
+// seat is an assigned port.
+type seat struct {
+	job state.Job
+	// withheld keeps the job from its supervisor for now.
+	withheld bool
+}
+
+func newRoster(stored zkstate.Stored) roster {
+	r := roster{seats: map[string]map[int]seat{}, told: stored.Work, dirty: map[string]bool{}}
+	for supervisor, work := range stored.Work {
+		r.dirty[supervisor] = true
+		for _, job := range work.Jobs {
+			if stored.Unreadable[job.Topology] != nil {
+				r.assign(supervisor, seat{job: job})
+			}
+		}
+	}
+	for _, t := range stored.Topologies {
+		r.replace(nil, t)
+	}
+	return r
+}
+
+func (r roster) assign(supervisor string, s seat) {
+	if r.seats[supervisor] == nil {
+		r.seats[supervisor] = map[int]seat{}
+	}
+	r.seats[supervisor][s.job.Port], r.dirty[supervisor] = s, true
+}
+
+func (r roster) replace(old, next *state.Topology) {
+	if old != nil {
+		for _, w := range old.Workers {
+			r.dirty[w.Supervisor] = true
+			if delete(r.seats[w.Supervisor], w.Port); len(r.seats[w.Supervisor]) == 0 {
+				delete(r.seats, w.Supervisor)
+			}
+		}
+	}
+	if next != nil {
+		for _, w := range next.Workers {
+			r.assign(w.Supervisor, seat{withheld: next.Replaces != "", job: state.Job{
+				Topology: next.ID, Name: next.Name, Port: w.Port, Size: w.Size,
+				Files: next.Files, Generation: next.Generation, ReloadMillis: next.Reload.Millis,
+			}})
+		}
+	}
+}
+
+func (r roster) work(supervisor string, closed, stopping bool) state.Work {
+	work := state.Work{Closed: closed}
+	for _, port := range slices.Sorted(maps.Keys(r.seats[supervisor])) {
+		if s := r.seats[supervisor][port]; !s.withheld && !stopping {
+			work.Jobs = append(work.Jobs, s.job)
+		}
+	}
+	return work
+}
+
+// leaving maps the containers that are being drained to the reason.
+func (v *View) leaving() map[string]string {
+	leaving := map[string]string{}
+	for _, id := range v.Wanted.Remove {
+		leaving[id] = "a resize removes it"
+	}
+	for _, c := range v.Fleet.Containers {
+		if c.Draining != "" {
+			leaving[c.ID] = c.Draining
+		}
+	}
+	return leaving
+}
+
+// tellSupervisors stores the work of each supervisor whose work has changed.
+func (l *Leader) tellSupervisors() error {
+	view, r := l.View(), l.roster
+	leaving := view.leaving()
+	closed := func(supervisor string) bool {
+		// One with a withheld job is not empty, though it looks so to itself.
+		return view.Wanted.Stopping || leaving[supervisor] != "" && len(r.seats[supervisor]) == 0
+	}
+	for id, d := range view.Daemons {
+		if told, known := r.told[id]; d.Role == state.Supervisor && (!known || told.Closed != closed(id) || view.Wanted.Stopping) {
+			r.dirty[id] = true
+		}
+	}
+	for id := range r.told {
+		if _, registered := view.Daemons[id]; !registered && len(r.seats[id]) == 0 {
+			r.dirty[id] = true
+		}
+	}
+	change := l.term.Begin()
+	for _, id := range slices.Sorted(maps.Keys(r.dirty)) {
+		told, known := r.told[id]
+		_, registered := view.Daemons[id]
+		if work := r.work(id, closed(id), view.Wanted.Stopping); known && !registered && len(r.seats[id]) == 0 {
+			// If it comes back it registers, and is told then that it has no work.
+			change.DeleteWork(id)
+			delete(r.told, id)
+		} else if known && !reflect.DeepEqual(work, told) || !known && (registered || len(work.Jobs) > 0) {
+			change.PutWork(id, work, known)
+			r.told[id] = work
+		}
+		if change.Bytes() > zkstate.MaxChangeBytes/4 {
+			if err := l.term.Commit(change); err != nil {
+				return err
+			}
+			change = l.term.Begin()
+		}
+	}
+	clear(r.dirty)
+	return l.term.Commit(change)
+}
+
+// offers lists what the usable supervisors have free. The shares of the workers
+// in freed count as free, and their ports too if reusePorts is set.
+func (l *Leader) offers(freed []state.Worker, reusePorts bool) []scheduler.Offer {
+	view := l.View()
+	leaving, isFreed := view.leaving(), map[state.Slot]bool{}
+	for _, w := range freed {
+		isFreed[w.Slot] = true
+	}
+	for _, ended := range view.Fleet.Ended {
+		leaving[ended.ID] = ended.Cause
+	}
+	var offers []scheduler.Offer
+	for _, id := range slices.Sorted(maps.Keys(view.Daemons)) {
+		d := view.Daemons[id]
+		if _, gone := leaving[id]; gone || d.Role != state.Supervisor || d.Trouble != "" || view.Blacklisted(d.Host) {
+			continue
+		}
+		offer := scheduler.Offer{Supervisor: id, Host: d.Host, Free: d.Capacity}
+		var stopping []int
+		for _, port := range d.Ports {
+			s, assigned := l.roster.seats[id][port]
+			switch free := isFreed[state.Slot{Supervisor: id, Port: port}]; {
+			case assigned && !free:
+				offer.Free = offer.Free.Minus(s.job.Size.Share())
+			case assigned && !reusePorts:
+			case slices.ContainsFunc(d.Workers, func(w state.WorkerReport) bool { return w.Port == port }):
+				// Last, since a new worker would have to wait for the old one.
+				stopping = append(stopping, port)
+			default:
+				offer.Ports = append(offer.Ports, port)
+			}
+		}
+		offer.Ports = append(offer.Ports, stopping...)
+		offers = append(offers, offer)
+	}
+	return offers
+}
+
+// Blacklisted reports whether a host is given no new workers.
+func (v *View) Blacklisted(host string) bool {
+	return slices.ContainsFunc(v.Blacklist, func(listed string) bool { return strings.EqualFold(listed, host) })
+}
+
+// take lowers offers by workers that have been placed on them.
+func take(offers []scheduler.Offer, workers []state.Worker) {
+	used, ports := map[string]footprint.Resources{}, map[state.Slot]bool{}
+	for _, w := range workers {
+		used[w.Supervisor], ports[w.Slot] = used[w.Supervisor].Plus(w.Size.Share()), true
+	}
+	for i, offer := range offers {
+		if share, ok := used[offer.Supervisor]; ok {
+			offers[i].Free = offer.Free.Minus(share)
+			offers[i].Ports = slices.DeleteFunc(offer.Ports, func(port int) bool { return ports[state.Slot{Supervisor: offer.Supervisor, Port: port}] })
+		}
+	}
+}
