@@ -166,13 +166,13 @@ func (l *ledger) apply(reply yarnclient.AllocateReply, self yarnclient.Container
 	}
 	for _, exit := range reply.Exits {
 		if h := l.find(exit.ID); h != nil {
-			l.end(h, exit.Cause(), exit.Status != yarnclient.ExitPreempted)
+			l.end(h, exit.Explain(), exit.Status != yarnclient.ExitPreempted)
 			if exit.BlamesNode() {
 				l.blame(h, now)
 			}
 		} else if !l.hasEnded(exit.ID) {
-			l.Ended = append(l.Ended, state.Ended{ID: string(exit.ID), Cause: exit.Cause()})
-			l.record.Say(state.ContainerEvent, string(exit.ID), "ended while there was no application master: %s", exit.Cause())
+			l.Ended = append(l.Ended, state.Ended{ID: string(exit.ID), Cause: exit.Explain()})
+			l.record.Say(state.ContainerEvent, string(exit.ID), "ended while there was no application master: %s", exit.Explain())
 		}
 	}
 	for _, h := range l.Held {
@@ -216,7 +216,7 @@ func (l *ledger) fleet(self state.Container, attempt yarnclient.AttemptID) state
 	for _, h := range l.Held {
 		fleet.Containers = append(fleet.Containers, state.Container{
 			ID: string(h.ID), Role: h.Role, Host: h.Host,
-			MemoryMiB: h.Resource.MemoryMiB, VCores: h.Resource.VCores, Draining: h.Draining,
+			MemoryMiB: h.Resource.MemoryMiB, VCores: h.Resource.VCores, Seen: h.Seen, Draining: h.Draining,
 		})
 	}
 	for _, a := range l.Asks {

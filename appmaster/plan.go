@@ -15,8 +15,8 @@ import (
 const (
 	// launchPatience covers the download of a large JDK to a busy node.
 	launchPatience = 10 * time.Minute
-	// strictPatience is how long a standby waits for a node of its own.
-	strictPatience = 5 * time.Second
+	// strictPatience is how long an ask waits for the host that it names.
+	strictPatience = 3 * time.Second
 	// spreadPeriod is how often a standby beside the master looks for another node.
 	spreadPeriod = 5 * time.Minute
 )
@@ -170,7 +170,7 @@ func (p *planner) spreadStandbys(now time.Time) {
 		return
 	}
 	p.nextSpread = now.Add(spreadPeriod)
-	if p.hostPicker(state.Standby).next().Strict {
+	if host := p.hostPicker(state.Standby).next().Host; host != "" && host != p.self.Host {
 		p.drain(standbys[0], "it shares a node with the master")
 	}
 }
@@ -204,18 +204,17 @@ func (p *planner) forgetOldExits(daemons map[string]state.Daemon) {
 	})
 }
 
-// hostPicker spreads the asks of one role over YARN's nodes. Naming a host also
-// makes older Capacity Schedulers grant several asks in one node heartbeat.
+// hostPicker spreads the asks of one role over YARN's nodes, which a scheduler
+// would not do: it takes a host that is merely preferred as a hint.
 type hostPicker struct {
 	size  yarnclient.Resource
-	role  state.Role
 	nodes []yarnclient.Node
 	// peers counts, by host, the containers that a new one should keep away from.
 	peers map[string]int
 }
 
 func (p *planner) hostPicker(role state.Role) *hostPicker {
-	picker := &hostPicker{size: p.sizes[role], role: role, peers: map[string]int{}}
+	picker := &hostPicker{size: p.sizes[role], peers: map[string]int{}}
 	for _, node := range p.nodes() {
 		if node.State == yarnclient.NodeRunning && !p.Health.avoids(node.Host) {
 			picker.nodes = append(picker.nodes, node)
@@ -247,8 +246,7 @@ func (h *hostPicker) next() yarnclient.Ask {
 	if best == nil {
 		return yarnclient.Ask{Resource: h.size}
 	}
-	strict := h.role == state.Standby && h.peers[best.Host] == 0
 	h.peers[best.Host]++
 	best.Used.MemoryMiB += h.size.MemoryMiB
-	return yarnclient.Ask{Resource: h.size, Host: best.Host, Rack: best.Rack, Strict: strict}
+	return yarnclient.Ask{Resource: h.size, Host: best.Host, Rack: best.Rack, Strict: true}
 }

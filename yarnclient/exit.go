@@ -34,7 +34,7 @@ var exitCauses = map[int]string{
 	ExitKilledAfterApplication:  "stopped because the application ended",
 	ExitDisplaced:               "displaced by the NodeManager to make room",
 	ExitOverLogLimit:            "killed for writing too many logs",
-	ExitInvalid:                 "failed before its process started",
+	ExitInvalid:                 "ended with no exit status",
 	128 + 9:                     "killed by SIGKILL (exit code 137)",
 	128 + 15:                    "ended by SIGTERM (exit code 143)",
 }
@@ -52,6 +52,16 @@ func (e Exit) Cause() string {
 		return cause
 	}
 	return fmt.Sprintf("exited with code %d", e.Status)
+}
+
+// Explain is the Cause, with the gist of the diagnostics where they say more.
+func (e Exit) Explain() string {
+	const signalled = 128
+	gist := Gist(e.Diagnostics)
+	if gist == "" || e.Status > signalled || !e.BlamesNode() && e.Status != ExitOverVirtualMemory && e.Status != ExitOverPhysicalMemory {
+		return e.Cause()
+	}
+	return e.Cause() + ": " + gist
 }
 
 // BlamesNode reports whether another node might have done better: the disks

@@ -63,7 +63,7 @@ type keeper struct {
 
 // Run keeps the daemon until it retires or ctx ends.
 func Run(ctx context.Context, config Config) error {
-	if err := procs.AdoptOrphans(); err != nil {
+	if err := errors.Join(procs.AdoptOrphans(), os.Setenv(procs.ContainerMark, config.Container), exportPorts(config.Ports)); err != nil {
 		return err
 	}
 	notices, err := newNoticePipe()
@@ -117,7 +117,7 @@ func (k *keeper) path(name string) string { return k.Dir + "/" + name }
 func (k *keeper) start() error {
 	pid, err := syscall.ForkExec(k.Command[0], k.Command, &syscall.ProcAttr{
 		Dir:   k.Dir,
-		Env:   append(os.Environ(), procs.ContainerMark+"="+k.Container, portsEntry(k.Ports)),
+		Env:   os.Environ(),
 		Files: []uintptr{os.Stdin.Fd(), os.Stdout.Fd(), os.Stderr.Fd(), k.notices.daemonEnd()},
 	})
 	if err != nil {

@@ -39,12 +39,12 @@ func (p *noticePipe) send(notice Notice) {
 	_ = json.NewEncoder(p.write).Encode(notice)
 }
 
-func portsEntry(ports []int) string {
+func exportPorts(ports []int) error {
 	numbers := make([]string, len(ports))
 	for i, port := range ports {
 		numbers[i] = strconv.Itoa(port)
 	}
-	return portsVariable + "=" + strings.Join(numbers, " ")
+	return os.Setenv(portsVariable, strings.Join(numbers, " "))
 }
 
 // Ports are those that this daemon's keeper holds for it.

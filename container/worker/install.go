@@ -100,7 +100,12 @@ func (in *Installer) writeDefinition(blob state.Blob, dir string) (stock.Conf, e
 
 func (in *Installer) unpackResources(job state.Job, jar, dir string) error {
 	last, _ := in.unpacked.Load(job.Topology)
-	err := jarfile.Resources(jar, func(name string, size int64, open func() (io.ReadCloser, error)) error {
+	file, err := os.Open(jar)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	err = jarfile.Resources(file, func(name string, size int64, open func() (io.ReadCloser, error)) error {
 		path := filepath.Join(dir, name)
 		if info, err := os.Stat(path); err == nil && info.Size() == size && last == job.Files.Jar.SHA256 {
 			return nil

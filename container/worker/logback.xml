@@ -22,6 +22,7 @@
   <logger name="com.alibaba.jstorm.task.master.metrics" level="WARN"/>
   <logger name="com.alibaba.jstorm.metric" level="WARN"/>
   <logger name="com.alibaba.jstorm.common.metric" level="WARN"/>
+  <logger name="com.alibaba.jstorm.metric.AsmMetricRegistry" level="ERROR"/>
   <logger name="shade.storm.org.apache" level="ERROR"/>
 
   <root level="INFO">

@@ -59,6 +59,15 @@ func (d Dir) Read(blob state.Blob) ([]byte, error) {
 	return io.ReadAll(file)
 }
 
+// Replication counts the copies that the file store keeps of a blob.
+func (d Dir) Replication(blob state.Blob) (int32, error) {
+	info, err := d.Files.Stat(path.Join(d.Path, blob.Key))
+	if replicated, ok := info.(interface{ Replication() int }); ok && err == nil {
+		return int32(replicated.Replication()), nil
+	}
+	return 1, err
+}
+
 // Verified makes a reader end with ErrDamaged unless it had the given hash.
 func Verified(r io.ReadCloser, sha string) io.ReadCloser {
 	return &verifier{r, sha256.New(), sha}

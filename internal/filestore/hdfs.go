@@ -124,13 +124,24 @@ func (h *HDFS) Create(name string, content io.Reader) error {
 	var file *hdfs.FileWriter
 	client, err := h.connect(func(c *hdfs.Client) error {
 		defaults, err := c.ServerDefaults()
-		if err == nil {
-			err = c.MkdirAll(path.Dir(h.path(name)), 0o700)
+		if err != nil {
+			return err
 		}
-		if err == nil {
+		create := func() (err error) {
 			file, err = c.CreateFile(h.path(name), defaults.Replication, defaults.BlockSize, 0o600)
+			return err
 		}
-		return err
+		if err := create(); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		// What lies above the root is not ours to close to others.
+		if err := c.MkdirAll(path.Dir(h.root), 0o755); err != nil {
+			return err
+		}
+		if err := c.MkdirAll(path.Dir(h.path(name)), 0o700); err != nil {
+			return err
+		}
+		return create()
 	})
 	if err != nil {
 		return err

@@ -24,21 +24,21 @@ const (
 const resourcesDir = "resources/"
 
 // Check says whether a jar is safe to unpack.
-func Check(jar string) error {
+func Check(jar *os.File) error {
 	return Resources(jar, func(string, int64, func() (io.ReadCloser, error)) error { return nil })
 }
 
 // Resources visits each file below resources/. An empty file counts as an empty
 // jar: the stock client sends one for a topology that has only lib jars.
-func Resources(jar string, visit func(name string, size int64, open func() (io.ReadCloser, error)) error) error {
-	if info, err := os.Stat(jar); err != nil || info.Size() == 0 {
+func Resources(jar *os.File, visit func(name string, size int64, open func() (io.ReadCloser, error)) error) error {
+	info, err := jar.Stat()
+	if err != nil || info.Size() == 0 {
 		return err
 	}
-	archive, err := zip.OpenReader(jar)
+	archive, err := zip.NewReader(jar, info.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return fmt.Errorf("it is not a jar (%w); build it again", err)
 	}
-	defer archive.Close()
 	var bytes uint64
 	count := 0
 	for _, entry := range archive.File {

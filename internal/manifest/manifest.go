@@ -148,3 +148,12 @@ func LaunchFromEnvironment() (l Launch, err error) {
 	}
 	return l, nil
 }
+
+// AttemptCap is how many failed attempts within the window end an application.
+func AttemptCap(conf *hadoopconf.Conf) int {
+	if global, err := conf.Int("yarn.resourcemanager.am.global.max-attempts"); err == nil {
+		return global
+	}
+	limit, _ := conf.Int("yarn.resourcemanager.am.max-attempts")
+	return limit
+}

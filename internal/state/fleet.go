@@ -52,6 +52,8 @@ type Container struct {
 	Host      string `json:"host"`
 	MemoryMiB int64  `json:"memory_mib"`
 	VCores    int    `json:"vcores"`
+	// Seen is set once its daemon has registered.
+	Seen bool `json:"seen,omitempty"`
 	// Draining says why its workers are being moved away.
 	Draining string `json:"draining,omitempty"`
 }

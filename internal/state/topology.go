@@ -216,6 +216,14 @@ func (t *Topology) Placed(workers []Worker) *Topology {
 	return &next
 }
 
+// TaskCount counts the tasks of all components.
+func (p Plan) TaskCount() (count int) {
+	for _, c := range p.Components {
+		count += len(c.Tasks)
+	}
+	return count
+}
+
 // Tasks lists the ids of a component's tasks.
 func (p Plan) Tasks(component string) []int {
 	for _, c := range p.Components {

@@ -45,7 +45,7 @@ func (s *Store) Claim(seen Seat, self state.Leader) (*Term, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Term{store: s, Epoch: seen.Epoch + 1}, nil
+	return &Term{store: s, Epoch: seen.Epoch + 1, ended: make(chan struct{})}, nil
 }
 
 // Vacate deposes the holder and leaves the seat to the others.

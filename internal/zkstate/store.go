@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-zookeeper/zk"
@@ -86,6 +87,17 @@ func (s *Store) Exists() (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// Inspect reads any znode of the cluster, by its path with or without the root.
+func (s *Store) Inspect(node string) (data []byte, children []string, err error) {
+	full := path.Join(s.root, path.Join("/", strings.TrimPrefix(node, s.root)))
+	found, err := s.conn.Get(full)
+	if err != nil {
+		return nil, nil, err
+	}
+	children, err = s.conn.Children(full)
+	return found.Data, children, err
 }
 
 // Create makes the cluster's znodes, all or none, unless they exist.

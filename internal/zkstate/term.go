@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"sync/atomic"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 	"github.com/go-zookeeper/zk"
@@ -18,21 +18,32 @@ const MaxChangeBytes = 1000 << 10
 
 // ErrTermOver means that this Nimbus no longer leads. The change that met it
 // may or may not have been stored.
-var ErrTermOver = errors.New("this Nimbus is no longer the leader")
+var ErrTermOver = errors.New("this Nimbus is not the leader now; try again")
 
 // Term is the right to write as the leader. Each write checks the epoch, so
 // nothing is stored once the seat has been claimed again.
 type Term struct {
 	Epoch int32
 	store *Store
-	over  atomic.Bool
+	ended chan struct{}
+	once  sync.Once
 }
 
 // Over reports whether the term has ended.
-func (t *Term) Over() bool { return t.over.Load() }
+func (t *Term) Over() bool {
+	select {
+	case <-t.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+// Ended is closed when the term ends.
+func (t *Term) Ended() <-chan struct{} { return t.ended }
 
 // End makes every later write fail.
-func (t *Term) End() { t.over.Store(true) }
+func (t *Term) End() { t.once.Do(func() { close(t.ended) }) }
 
 // Change is a set of writes that are stored together or not at all.
 type Change struct {

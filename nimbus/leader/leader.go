@@ -110,6 +110,9 @@ func Begin(config Config, term *zkstate.Term) (*Leader, error) {
 // Over reports whether the term has ended.
 func (l *Leader) Over() bool { return l.term.Over() }
 
+// Ended is closed when the term ends.
+func (l *Leader) Ended() <-chan struct{} { return l.term.Ended() }
+
 // View returns the present view.
 func (l *Leader) View() *View { return l.view.Load() }
 

@@ -147,7 +147,9 @@ func (l *Leader) withFiles(files *state.Files, def definition.Definition, upload
 	}
 	contents := map[*state.Blob]blobs.Content{&files.Definition: blobs.Bytes(encoded)}
 	if upload != nil {
-		contents[&files.Jar] = upload.Jar
+		if upload.Jar.Size > 0 || files.Jar.Key == "" {
+			contents[&files.Jar] = upload.Jar
+		}
 		if files.Libs, err = libsOf(def, upload, files.Libs); err != nil {
 			return err
 		}

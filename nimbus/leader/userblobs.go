@@ -54,13 +54,8 @@ func (l *Leader) changeBlob(key string, mustExist bool, amend func(*state.NamedB
 	return l.request("", func(change *zkstate.Change) error {
 		all := maps.Clone(l.View().Blobs)
 		named, exists := all[key]
-		switch {
-		case mustExist && !exists:
-			return fmt.Errorf("%w: %q", ErrNoBlob, key)
-		case !mustExist && exists:
-			return fmt.Errorf("%w: %q", ErrBlobExists, key)
-		case !exists && len(all) >= MaxUserBlobs:
-			return fmt.Errorf("the cluster is at its limit of %d blobs; remove some", MaxUserBlobs)
+		if err := l.View().CheckBlob(key, mustExist); err != nil {
+			return err
 		}
 		if next := amend(&named); next != nil {
 			change.PutBlob(key, *next, exists)
@@ -75,4 +70,17 @@ func (l *Leader) changeBlob(key string, mustExist bool, amend func(*state.NamedB
 		l.publish(func(v *View) { v.Blobs = all })
 		return nil
 	})
+}
+
+// CheckBlob says whether a user's blob can be changed, or else created.
+func (v *View) CheckBlob(key string, mustExist bool) error {
+	switch _, exists := v.Blobs[key]; {
+	case mustExist && !exists:
+		return fmt.Errorf("%w: %.250q", ErrNoBlob, key)
+	case !mustExist && exists:
+		return fmt.Errorf("%w: %q", ErrBlobExists, key)
+	case !exists && len(v.Blobs) >= MaxUserBlobs:
+		return fmt.Errorf("the cluster is at its limit of %d blobs; remove some", MaxUserBlobs)
+	}
+	return nil
 }

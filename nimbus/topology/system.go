@@ -64,6 +64,9 @@ func AddSystemComponents(def definition.Definition) {
 	system.declare("__tick", false, "rate_secs")
 	system.declare("__metrics_tick", false, "interval")
 	system.declare("__credentials", false, "creds")
+	for _, n := range nodes(graph) {
+		n.declare("__system", false, "event")
+	}
 }
 
 func addBolt(graph *stormthrift.StormTopology, name string, tasks int64) node {

@@ -1,0 +1,31 @@
+# Needs Go, a JDK, Maven and make. `generate` also needs the Thrift compiler, 0.22,
+# and `lint` needs golangci-lint and shellcheck.
+
+.PHONY: build example demo test chaos lint generate clean
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/jstorm-yarn ./cmd/jstorm-yarn
+
+example:
+	mvn -q -B -f examples/wordcount package
+
+demo: build example
+	scripts/demo.sh
+
+# One package at a time, since those with real services each want the whole machine.
+test:
+	go test -race -tags services -count=1 -p 1 -timeout 22m ./...
+
+chaos:
+	go test -race -tags services,chaos -count=1 -p 1 -timeout 90m -v -run Chaos ./test/...
+
+lint:
+	go vet -tags services,chaos ./...
+	golangci-lint run ./...
+	shellcheck -x .ci/run scripts/*.sh scripts/sandbox/*.sh container/worker/jstat container/worker/entry/generate.sh
+
+generate:
+	go generate ./...
+
+clean:
+	rm -rf bin examples/wordcount/target

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jstorm-yarn/jstorm-yarn/internal/cluster"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/spec"
+)
+
+func clusterCommand(t *target) *cobra.Command {
+	return parent("cluster", "Start, inspect, resize and stop logical clusters",
+		startCommand(), clusterListCommand(), statusCommand(t), eventsCommand(t), resizeCommand(t),
+		clientConfCommand(t), stopCommand(t), destroyCommand(t))
+}
+
+func timeoutFlag(cmd *cobra.Command, timeout *time.Duration) {
+	cmd.Flags().DurationVar(timeout, "timeout", 5*time.Minute, "how long to wait for the containers")
+}
+
+func startCommand() *cobra.Command {
+	var opts cluster.StartOptions
+	var file string
+	var supervisors, standbys int
+	cmd := &cobra.Command{
+		Use:   "start NAME",
+		Short: "Start a new cluster, or a stopped one with its topologies",
+		Long: `Start a new cluster, or a stopped one with its topologies.
+
+It returns once there is a leader and every container is up. Without -f, a
+stopped cluster comes back with the spec and the size that it last had.`,
+		Example: "  jstorm-yarn cluster start prod -f cluster.yaml\n  jstorm-yarn cluster start dev --local",
+		Args:    arguments(1, 1),
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&file, "file", "f", "", "a cluster.yaml, a storm.yaml or a jstorm-yarn.xml")
+	flags.IntVar(&supervisors, "supervisors", 0, "the number of supervisors, in place of the spec's")
+	flags.IntVar(&standbys, "standbys", 0, "the number of standby Nimbuses, in place of the spec's")
+	flags.StringVar(&opts.Queue, "queue", "", "the YARN queue, in place of the spec's")
+	flags.BoolVar(&opts.Local, "local", false, "run on this machine, without Hadoop")
+	timeoutFlag(cmd, &opts.Timeout)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if opts.Spec, err = loadSpec(cmd, file); err != nil {
+			return err
+		}
+		if flags.Changed("supervisors") {
+			opts.Supervisors = &supervisors
+		}
+		if flags.Changed("standbys") {
+			opts.Standbys = &standbys
+		}
+		progress := newProgress(cmd)
+		opts.Name, opts.Progress = args[0], progress
+		c, err := cluster.Start(cmd.Context(), opts)
+		if progress.Done(); err != nil {
+			return err
+		}
+		defer c.Close()
+		return printSize(cmd, c)
+	}
+	return cmd
+}
+
+func loadSpec(cmd *cobra.Command, file string) (*spec.Spec, error) {
+	if file == "" {
+		return nil, nil
+	}
+	loaded, notes, err := spec.Load(file)
+	for _, note := range notes {
+		fmt.Fprintln(cmd.ErrOrStderr(), "note:", printable(note))
+	}
+	return &loaded, err
+}
+
+func printSize(cmd *cobra.Command, c *cluster.Cluster) error {
+	report, err := c.Status(cmd.Context())
+	if err == nil {
+		fmt.Fprintf(cmd.OutOrStdout(), "Cluster %s is %s as %s. Supervisors: %d. Standbys: %d. Topologies: %d.\n",
+			report.Name, report.State, report.ApplicationID, report.Supervisors.Running, report.Standbys.Running, len(report.Topologies))
+	}
+	return err
+}
+
+func stopCommand(t *target) *cobra.Command {
+	return &cobra.Command{
+		Use: "stop NAME", Short: "Free a cluster's containers; start brings its topologies back", Args: arguments(1, 1),
+		RunE: t.onNamed(func(cmd *cobra.Command, c *cluster.Cluster, _ []string) error {
+			progress := newProgress(cmd)
+			err := c.Stop(cmd.Context(), progress)
+			if progress.Done(); err == nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "Cluster %s is stopped.\n", c.Record.Name)
+			}
+			return err
+		}),
+	}
+}
+
+func destroyCommand(t *target) *cobra.Command {
+	cmd := &cobra.Command{Use: "destroy NAME", Short: "Stop a cluster and delete its topologies and state", Args: arguments(1, 1)}
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask first")
+	cmd.RunE = t.onNamed(func(cmd *cobra.Command, c *cluster.Cluster, _ []string) error {
+		if !*yes && !confirm(cmd, fmt.Sprintf("Delete cluster %s with its topologies, blobs and Trident state?", c.Record.Name)) {
+			return errors.New("nothing was destroyed; answer yes, or pass --yes")
+		}
+		progress := newProgress(cmd)
+		err := c.Destroy(cmd.Context(), progress)
+		if progress.Done(); err == nil {
+			fmt.Fprintf(cmd.OutOrStdout(), "Cluster %s is destroyed.\n", c.Record.Name)
+		}
+		return err
+	})
+	return cmd
+}
+
+func confirm(cmd *cobra.Command, question string) bool {
+	fmt.Fprint(cmd.ErrOrStderr(), question, " [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(answer))
+	}()
+	select {
+	case answer := <-answers:
+		return answer == "y" || answer == "yes"
+	case <-cmd.Context().Done():
+		return false
+	}
+}

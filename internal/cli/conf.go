@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jstorm-yarn/jstorm-yarn/internal/cluster"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/rpc"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/stock"
+)
+
+func confCommands(t *target) []*cobra.Command {
+	confValue := func(use, short string, read func(*cobra.Command, *cluster.Cluster) (stock.Conf, error)) *cobra.Command {
+		return &cobra.Command{Use: use + " KEY", Short: short, Args: arguments(1, 1),
+			RunE: t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
+				conf, err := read(cmd, c)
+				if err != nil {
+					return err
+				}
+				value, isText := conf[args[0]].(string)
+				if !isText {
+					encoded, _ := json.Marshal(conf[args[0]]) // it came from JSON or YAML
+					value = string(encoded)
+				}
+				fmt.Fprintln(cmd.OutOrStdout(), printable(args[0]+": "+value))
+				return nil
+			})}
+	}
+	return []*cobra.Command{
+		confValue("localconfvalue", "Print a setting as the client sees it", func(cmd *cobra.Command, c *cluster.Cluster) (stock.Conf, error) {
+			runtime, err := clientRuntime(cmd.Context(), c)
+			if err != nil {
+				return nil, err
+			}
+			defaults, defaultsErr := runtime.Defaults()
+			conf, err := t.effectiveConf(c)
+			return stock.Overlay(defaults, conf), cmp.Or(defaultsErr, err)
+		}),
+		confValue("remoteconfvalue", "Print a setting as the cluster has it", func(cmd *cobra.Command, c *cluster.Cluster) (stock.Conf, error) {
+			text, err := query(cmd, c, (*rpc.Client).GetNimbusConf)
+			if err != nil {
+				return nil, err
+			}
+			return stock.ParseConf([]byte(text))
+		}),
+		{Use: "classpath", Short: "Print the class path of the stock client", Args: arguments(0, 0), RunE: func(cmd *cobra.Command, _ []string) error {
+			runtime, err := cluster.Runtime(cmd.Context(), "")
+			if err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), strings.Join(t.classPath(runtime), string(os.PathListSeparator)))
+			}
+			return err
+		}},
+	}
+}
+
+func zktoolCommand(t *target) *cobra.Command {
+	inspect := func(verb, short string, show func(data []byte, children []string) string) *cobra.Command {
+		return &cobra.Command{Use: verb + " PATH", Short: short, Args: arguments(1, 1),
+			RunE: t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
+				store, err := c.Store(cmd.Context())
+				if err != nil {
+					return err
+				}
+				data, children, err := store.Inspect(args[0])
+				if err != nil {
+					return fmt.Errorf("%q, below the cluster's root: %w", args[0], err)
+				}
+				for line := range strings.Lines(show(data, children)) {
+					fmt.Fprintln(cmd.OutOrStdout(), printable(strings.TrimSuffix(line, "\n")))
+				}
+				return nil
+			})}
+	}
+	return parent("zktool", "Look at the cluster's znodes",
+		inspect("list", "List a znode's children", func(_ []byte, children []string) string {
+			slices.Sort(children)
+			return strings.Join(children, "\n")
+		}),
+		inspect("read", "Print a znode; /yarn holds the cluster's own, as JSON", func(data []byte, _ []string) string { return string(data) }))
+}

@@ -1,0 +1,138 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/jstorm-yarn/jstorm-yarn/internal/footprint"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/jstormhome"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/spec"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/suggest"
+	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
+)
+
+// smallestWorker is the least that a supervisor must be able to run.
+var smallestWorker = footprint.Worker(128*footprint.MiB, 0, 1)
+
+// Runtime opens the JStorm that a spec names, else JSTORM_HOME, else the
+// published one, which is fetched once.
+func Runtime(ctx context.Context, dir string) (*jstormhome.Home, error) {
+	if dir == "" {
+		dir = os.Getenv("JSTORM_HOME")
+	}
+	if dir != "" {
+		return jstormhome.Open(dir)
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return nil, err
+	}
+	return jstormhome.Fetch(ctx, filepath.Join(cache, "jstorm-yarn"))
+}
+
+// zooKeeperFor is the spec's servers, else those in Hadoop's configuration.
+func (s *Site) zooKeeperFor(wanted spec.Spec) ([]string, error) {
+	if len(wanted.ZooKeeper) > 0 || s.Local() {
+		return wanted.ZooKeeper, nil
+	}
+	for _, key := range []string{"hadoop.zk.address", "ha.zookeeper.quorum", "hadoop.registry.zk.quorum"} {
+		if list := s.Hadoop.Get(key); list != "" {
+			servers, err := spec.ParseZooKeeper(list)
+			if err != nil {
+				return nil, fmt.Errorf("%s in HADOOP_CONF_DIR: %w, as `zookeeper` in the spec", key, err)
+			}
+			return servers, nil
+		}
+	}
+	return nil, errors.New("the configuration of Hadoop names no ZooKeeper; set `zookeeper: host:port` in the spec")
+}
+
+// virtualRatio is YARN's limit on virtual memory, or zero for none.
+func (s *Site) virtualRatio() (float64, error) {
+	if s.Local() || !s.Hadoop.Bool("yarn.nodemanager.vmem-check-enabled") {
+		return 0, nil
+	}
+	return s.Hadoop.Float("yarn.nodemanager.vmem-pmem-ratio")
+}
+
+// rounded is the memory that YARN grants for an ask.
+func (s *Site) rounded(memoryMiB int64) int64 {
+	if !s.Local() {
+		if step, err := s.Hadoop.Int("yarn.scheduler.minimum-allocation-mb"); err == nil && step > 0 {
+			return (memoryMiB + int64(step) - 1) / int64(step) * int64(step)
+		}
+	}
+	return memoryMiB
+}
+
+func (s *Site) checkSizes(wanted spec.Spec, ratio float64, largest yarnclient.Resource) error {
+	size := wanted.Supervisors
+	switch least := footprint.GrantFor(footprint.Control.Plus(smallestWorker), ratio); {
+	case size.MemoryMiB > largest.MemoryMiB:
+		return fmt.Errorf("a supervisor of %d MiB is above YARN's maximum of %d MiB; lower supervisors.memory, or have yarn.scheduler.maximum-allocation-mb raised",
+			size.MemoryMiB, largest.MemoryMiB)
+	case size.VCores > largest.VCores:
+		return fmt.Errorf("a supervisor of %d vcores is above YARN's maximum of %d; lower supervisors.vcores, or have yarn.scheduler.maximum-allocation-vcores raised",
+			size.VCores, largest.VCores)
+	case s.rounded(size.MemoryMiB) < least:
+		return fmt.Errorf("a supervisor of %d MiB has no room for a worker under YARN's memory checks; raise supervisors.memory to %d MiB or more", size.MemoryMiB, least)
+	case footprint.NimbusGrant(ratio) > largest.MemoryMiB:
+		return fmt.Errorf("the master needs %d MiB, above YARN's maximum of %d MiB; have yarn.scheduler.maximum-allocation-mb raised", footprint.NimbusGrant(ratio), largest.MemoryMiB)
+	}
+	return nil
+}
+
+func (s *Site) checkQueue(ctx context.Context, name string) error {
+	queue, err := s.YARN.Queue(ctx, name)
+	switch {
+	case errors.Is(err, yarnclient.ErrNotFound) && s.mayCreateQueue(ctx, name):
+		return nil
+	case errors.Is(err, yarnclient.ErrNotFound) || err == nil && !queue.Leaf:
+		queues, _ := s.YARN.Queues(ctx) // only for the hint
+		var names []string
+		for _, q := range queues {
+			names = append(names, q.Name)
+		}
+		return fmt.Errorf("YARN has no queue %q that takes applications; choose another with --queue: %s", name, suggest.Among(name, "queues", names))
+	case err == nil && !queue.Running:
+		return fmt.Errorf("the queue %q is stopped; choose another with --queue", name)
+	}
+	return explainYARN(err)
+}
+
+// mayCreateQueue leaves the verdict to a scheduler that makes queues on demand.
+func (s *Site) mayCreateQueue(ctx context.Context, name string) bool {
+	if strings.Contains(s.Hadoop.Get("yarn.resourcemanager.scheduler.class"), "FairScheduler") {
+		return true
+	}
+	parent := name[:max(0, strings.LastIndexByte(name, '.'))]
+	if parent == "" || parent == "root" {
+		return false
+	}
+	_, err := s.YARN.Queue(ctx, parent)
+	return err == nil
+}
+
+var (
+	shippedKeys = regexp.MustCompile(`^(fs\.defaultFS|dfs\.|yarn\.resourcemanager\.|hadoop\.rpc\.|hadoop\.security\.authentication)`)
+	secretKeys  = regexp.MustCompile(`(?i)password|secret|credential|zk-auth`)
+)
+
+// shippedConf is the part of Hadoop's configuration that containers need.
+func (s *Site) shippedConf() map[string]string {
+	if s.Local() {
+		return nil
+	}
+	shipped := map[string]string{}
+	for key, value := range s.Hadoop.Map() {
+		if shippedKeys.MatchString(key) && !secretKeys.MatchString(key) {
+			shipped[key] = value
+		}
+	}
+	return shipped
+}

@@ -1,0 +1,94 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/jstorm-yarn/jstorm-yarn/container"
+	"github.com/jstorm-yarn/jstorm-yarn/container/keeper"
+	"github.com/jstorm-yarn/jstorm-yarn/container/supervisor"
+	"github.com/jstorm-yarn/jstorm-yarn/container/worker"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/blobs"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/footprint"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/jvm"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/manifest"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/zkconn"
+)
+
+// supervisorLoopLimit is short, since that loop waits for no other server.
+const supervisorLoopLimit = 5 * time.Second
+
+func (h *host) supervise(ctx context.Context, orphans <-chan keeper.Notice) error {
+	java, err := h.findJava()
+	if err != nil {
+		return fmt.Errorf("on %s: %w", h.self.Host, err)
+	}
+	self := h.identity()
+	site := &worker.Site{
+		Supervisor: self.Container, Dir: h.self.Path("jstorm"), LogDir: h.self.LogDir, JavaHome: java,
+		Runtime: h.runtime, Conf: h.manifest.StormConf(), Secret: h.secret, User: h.manifest.User,
+		Tether: fmt.Sprintf("/proc/%d/cwd/%s", self.KeeperPID, container.DaemonBeats),
+	}
+	installer, err := worker.NewInstaller(site, blobs.Dir{Files: h.files, Path: h.manifest.BlobDir()})
+	if err != nil {
+		return err
+	}
+	limit := h.self.Limit(h.manifest.VirtualRatio)
+	self.Capacity, self.Ports = limit.Minus(footprint.Control), keeper.Ports()
+	work := make(chan state.Work)
+	go h.watchWork(ctx, work)
+	turn := h.link.Follow("supervisor", supervisorLoopLimit)
+	supervisor.Run(ctx, supervisor.Config{
+		Site: site, Installer: installer, Limit: limit, Work: work, Orphans: orphans,
+		Record: h.presence.recorder(), Log: h.log,
+		Report: func(report supervisor.Report) {
+			turn()
+			self.Workers, self.Trouble, self.Drained = report.Workers, report.Trouble, report.Drained
+			h.presence.announce(self)
+		},
+	})
+	return nil
+}
+
+// findJava prefers a shipped JDK, which may sit one directory down in its archive.
+func (h *host) findJava() (string, error) {
+	if _, shipped := h.manifest.Resources[manifest.JDKName]; !shipped {
+		return jvm.Find(h.manifest.Spec.Java)
+	}
+	home := h.self.Path(manifest.JDKName)
+	if nested, _ := filepath.Glob(jvm.Program(manifest.JDKName + "/*")); len(nested) > 0 {
+		if top, err := jvm.Find(home); err == nil {
+			return top, nil
+		}
+		home = h.self.Path(filepath.Dir(filepath.Dir(nested[0])))
+	}
+	return jvm.Find(home)
+}
+
+// watchWork passes on the supervisor's work. While there is none to read, the
+// supervisor carries on with what it has.
+func (h *host) watchWork(ctx context.Context, deliver chan<- state.Work) {
+	changes := h.session.Subscribe()
+	for {
+		var retry <-chan time.Time
+		switch work, err := h.store.Work(string(h.self.ID)); {
+		case err == nil:
+			select {
+			case deliver <- work:
+			case <-ctx.Done():
+			}
+		case errors.Is(err, zkconn.ErrUnavailable):
+			retry = time.After(retryPeriod)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-changes:
+		case <-retry:
+		}
+	}
+}

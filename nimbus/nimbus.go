@@ -1,0 +1,147 @@
+// Package nimbus is JStorm's Nimbus. This package runs one candidate: its
+// election, its terms as the leader, its Thrift service and its housekeeping.
+//
+//	election   who leads
+//	leader     what the leader does in one term
+//	topology   what makes a topology valid, and its status table
+//	scheduler  where workers and tasks go
+//	service    the Thrift calls; transfer holds their uploads and downloads
+//	metrics    what topology masters report
+//	hooks      the operator's validator and notifier
+package nimbus
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/jstorm-yarn/jstorm-yarn/internal/blobs"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/filestore"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/jstormhome"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/manifest"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/rpc"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/stock"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/stormthrift"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/zkstate"
+	"github.com/jstorm-yarn/jstorm-yarn/nimbus/election"
+	"github.com/jstorm-yarn/jstorm-yarn/nimbus/hooks"
+	"github.com/jstorm-yarn/jstorm-yarn/nimbus/leader"
+	"github.com/jstorm-yarn/jstorm-yarn/nimbus/service"
+)
+
+// Config connects a Nimbus to its surroundings.
+type Config struct {
+	Manifest manifest.Manifest
+	Self     state.Leader
+	Listener net.Listener
+	Secret   string
+	Store    *zkstate.Store
+	// Changes signals each change in ZooKeeper.
+	Changes <-chan struct{}
+	Files   filestore.Store
+	Runtime *jstormhome.Home
+	// SpoolDir is a local directory for uploads.
+	SpoolDir string
+	// FailAttempt has YARN replace a lost application master. It must not block.
+	FailAttempt func(attempt string)
+	// Turn is called on each turn of the main loop.
+	Turn   func()
+	Record state.Recorder
+	Log    *slog.Logger
+}
+
+// signal is a wake-up call that merges with those not yet heard.
+type signal chan struct{}
+
+func (s signal) send() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// Run serves until ctx ends.
+func Run(ctx context.Context, config Config) error {
+	defaults, err := config.Runtime.Defaults()
+	if err != nil {
+		return err
+	}
+	uid, err := config.Runtime.TopologyUID()
+	if err != nil {
+		return err
+	}
+	m := config.Manifest
+	conf, store := stock.Overlay(defaults, m.StormConf()), blobs.Dir{Files: config.Files, Path: m.BlobDir()}
+	wake, sweep := make(signal, 1), make(signal, 1)
+	runner := hooks.New(m.Name, m.Spec.Hooks, config.Record)
+	candidate := &Candidate{
+		Election: election.Candidate{Store: config.Store, Self: config.Self, Record: config.Record},
+		Leading: leader.Config{
+			Store: config.Store, Blobs: store, Conf: conf, Timeouts: m.Spec.Timeouts,
+			Validate: runner.Validate, Notify: runner.Notify, FailAttempt: config.FailAttempt,
+			Wake: wake.send, Sweep: sweep.send, Now: time.Now, Record: config.Record,
+		},
+	}
+	handler := service.New(service.Config{
+		Leader: candidate.Leader, Store: config.Store, Blobs: store,
+		Container: config.Self.Container, Address: config.Self.Address, Conf: conf, StormYAML: m.StormConf(),
+		Version: config.Runtime.Version, TopologyUID: uid, SpoolDir: config.SpoolDir,
+	})
+	keeping := housekeeping{candidate: candidate, service: handler, files: config.Files, conf: conf, log: config.Log}
+
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	loops.Go(func() { runner.Run(ctx) })
+	loops.Go(func() { keeping.run(ctx, sweep) })
+	loops.Go(func() { campaign(ctx, candidate, config, wake) })
+	return rpc.Serve(ctx, config.Listener, stormthrift.NewNimbusProcessor(handler), rpc.ServerOptions{Secret: config.Secret, Log: config.Log})
+}
+
+// campaign is the main loop. While another Nimbus leads, it holds a lifeline to it.
+func campaign(ctx context.Context, candidate *Candidate, config Config, wake signal) {
+	deaths := make(chan int32)
+	var watched int32
+	unwatch := func() {}
+	defer func() { unwatch() }()
+	for {
+		config.Turn()
+		seat, wait, err := candidate.Step()
+		if err != nil {
+			config.Log.Warn("the term has ended", "error", err)
+			wait = election.Courtesy
+		}
+		if seat.Taken() && seat.Epoch != watched {
+			unwatch()
+			if watched = seat.Epoch; seat.Holder.Container != config.Self.Container {
+				unwatch = watchHolder(ctx, seat, deaths)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case epoch := <-deaths:
+			candidate.Election.HolderDied(epoch)
+		case <-config.Changes:
+		case <-wake:
+		case <-time.After(wait):
+		}
+	}
+}
+
+func watchHolder(ctx context.Context, seat zkstate.Seat, deaths chan<- int32) (stop func()) {
+	ctx, stop = context.WithCancel(ctx)
+	go func() {
+		if election.AwaitDeath(ctx, seat.Holder.Address) {
+			select {
+			case deaths <- seat.Epoch:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return stop
+}
