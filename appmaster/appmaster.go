@@ -51,8 +51,10 @@ type Config struct {
 
 	Self         state.Container
 	Registration yarnclient.Registration
-	Sizes        map[state.Role]yarnclient.Resource
-	Launch       func(state.Role, yarnclient.Resource) yarnclient.LaunchContext
+	StandbySize  yarnclient.Resource
+	// Labelled is set if the application has a node label.
+	Labelled bool
+	Launch   func(state.Role, yarnclient.Resource) yarnclient.LaunchContext
 	// Patience is how long a daemon may be absent before it is replaced.
 	Patience time.Duration
 	// Go runs a launch in the background.
@@ -87,7 +89,7 @@ func New(config Config, now time.Time) *Master {
 	l.record = config.Record
 	return &Master{
 		config: config, launching: map[yarnclient.ContainerID]chan error{},
-		planner: planner{ledger: l, self: config.Self, sizes: config.Sizes, patience: config.Patience},
+		planner: planner{ledger: l, self: config.Self, standbySize: config.StandbySize, labelled: config.Labelled, patience: config.Patience},
 	}
 }
 

@@ -55,6 +55,7 @@ type held struct {
 	Seen bool
 	// Hearsay marks one that only ZooKeeper, and not yet YARN, has told us of.
 	Hearsay  bool
+	Asked    state.Shape
 	Draining string
 }
 
@@ -64,6 +65,8 @@ type ask struct {
 	yarnclient.Ask
 	Role  state.Role
 	Since time.Time
+	// Pinned marks one whose host the user has named.
+	Pinned bool
 }
 
 func (l *ledger) find(id yarnclient.ContainerID) *held {
@@ -161,7 +164,7 @@ func (l *ledger) apply(reply yarnclient.AllocateReply, self yarnclient.Container
 		}
 		// A scheduler that counts only memory grants one vcore whatever was asked.
 		c.Resource.VCores = max(c.Resource.VCores, a.Resource.VCores)
-		l.Held, l.Trouble = append(l.Held, &held{Container: c, Role: a.Role}), ""
+		l.Held, l.Trouble = append(l.Held, &held{Container: c, Role: a.Role, Asked: state.Shape(a.Resource)}), ""
 		l.record.Say(state.ContainerEvent, string(c.ID), "granted on %s for a %s, with %d MiB and %d vcores", c.Host, a.Role, c.Resource.MemoryMiB, c.Resource.VCores)
 	}
 	for _, exit := range reply.Exits {
@@ -216,11 +219,15 @@ func (l *ledger) fleet(self state.Container, attempt yarnclient.AttemptID) state
 	for _, h := range l.Held {
 		fleet.Containers = append(fleet.Containers, state.Container{
 			ID: string(h.ID), Role: h.Role, Host: h.Host,
-			MemoryMiB: h.Resource.MemoryMiB, VCores: h.Resource.VCores, Seen: h.Seen, Draining: h.Draining,
+			MemoryMiB: h.Resource.MemoryMiB, VCores: h.Resource.VCores, Asked: h.Asked, Seen: h.Seen, Draining: h.Draining,
 		})
 	}
 	for _, a := range l.Asks {
-		fleet.Pending = append(fleet.Pending, state.Pending{Role: a.Role, MemoryMiB: a.Resource.MemoryMiB, VCores: a.Resource.VCores, Since: a.Since})
+		pending := state.Pending{Role: a.Role, MemoryMiB: a.Resource.MemoryMiB, VCores: a.Resource.VCores, Since: a.Since}
+		if a.Pinned {
+			pending.Host = a.Host
+		}
+		fleet.Pending = append(fleet.Pending, pending)
 	}
 	return fleet
 }

@@ -1,7 +1,6 @@
 package appmaster
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,18 +23,21 @@ const (
 // planner brings the ledger into line with the wanted size.
 type planner struct {
 	*ledger
-	self  state.Container
-	sizes map[state.Role]yarnclient.Resource
+	self        state.Container
+	standbySize yarnclient.Resource
+	labelled    bool
 	// patience is how long a daemon may be absent before its container is replaced.
 	patience time.Duration
 	// nodes lists YARN's nodes. It is called only when there is something to place.
 	nodes func() []yarnclient.Node
 
+	wanted     state.Wanted
 	absent     map[yarnclient.ContainerID]*hbdir.Silence[bool]
 	nextSpread time.Time
 }
 
 func (p *planner) plan(observed state.Observed, now time.Time) {
+	p.wanted = observed.Wanted
 	p.inherit(observed.Fleet)
 	p.matchDaemons(observed.Daemons, now)
 	p.readmit(now)
@@ -45,7 +47,8 @@ func (p *planner) plan(observed state.Observed, now time.Time) {
 		}
 	}
 	p.spreadStandbys(now)
-	p.relaxStaleAsks(now)
+	p.reshape()
+	p.reviseAsks(now)
 	p.converge(state.Standby, observed.Wanted.Standbys, observed.Daemons, now)
 	p.converge(state.Supervisor, observed.Wanted.Supervisors, observed.Daemons, now)
 	p.releaseDrained(observed)
@@ -65,7 +68,7 @@ func (p *planner) inherit(previous state.Fleet) {
 	for _, c := range previous.Containers {
 		id := yarnclient.ContainerID(c.ID)
 		if h := p.find(id); h != nil {
-			h.Draining, h.Resource.VCores = c.Draining, c.VCores
+			h.Draining, h.Asked, h.Resource.VCores = c.Draining, c.Asked, c.VCores
 		} else if c.Role == state.Master && c.ID != p.self.ID && !p.hasEnded(id) {
 			p.release(&held{Container: yarnclient.Container{ID: id, Host: c.Host}, Role: c.Role}, "a new attempt has replaced it", false)
 		}
@@ -97,7 +100,7 @@ func (p *planner) matchDaemons(daemons map[string]state.Daemon, now time.Time) {
 	// attempt. They must not be replaced meanwhile.
 	for _, id := range slices.Sorted(maps.Keys(strangers)) {
 		d := strangers[id]
-		c := yarnclient.Container{ID: yarnclient.ContainerID(id), Host: d.Host, Resource: p.sizes[d.Role]}
+		c := yarnclient.Container{ID: yarnclient.ContainerID(id), Host: d.Host, Resource: p.sizeOf(d.Role)}
 		if d.Role != state.Master && !p.hasEnded(c.ID) {
 			p.Held = append(p.Held, &held{Container: c, Role: d.Role, Started: true, Seen: true, Hearsay: true})
 		}
@@ -138,7 +141,9 @@ func (p *planner) converge(role state.Role, wanted int, daemons map[string]state
 	if surplus < 0 && !now.Before(p.Health.NotBefore) {
 		hosts := p.hostPicker(role)
 		for ; surplus < 0; surplus++ {
-			p.ask(ask{Ask: hosts.next(), Role: role, Since: now})
+			a := hosts.next()
+			a.Since = now
+			p.ask(a)
 		}
 	}
 	for ; surplus > 0 && len(asks) > 0; surplus-- {
@@ -153,9 +158,33 @@ func (p *planner) converge(role state.Role, wanted int, daemons map[string]state
 	}
 }
 
-func (p *planner) relaxStaleAsks(now time.Time) {
+func (p *planner) sizeOf(role state.Role) yarnclient.Resource {
+	if role == state.Supervisor {
+		return yarnclient.Resource(p.wanted.Size.Shape)
+	}
+	return p.standbySize
+}
+
+// reshape replaces the supervisors of an earlier shape, one at a time.
+func (p *planner) reshape() {
+	if slices.ContainsFunc(p.Held, func(h *held) bool { return h.Role == state.Supervisor && (h.Draining != "" || !h.Seen) }) {
+		return
+	}
+	for _, h := range p.serving(state.Supervisor) {
+		if h.Asked != p.wanted.Size.Shape && h.Asked != (state.Shape{}) {
+			p.drain(h, "supervisors have a new size")
+			return
+		}
+	}
+}
+
+// reviseAsks withdraws those of an earlier shape, and opens to any host those
+// that have waited too long for one.
+func (p *planner) reviseAsks(now time.Time) {
 	for _, a := range slices.Clone(p.Asks) {
-		if a.Strict && now.Sub(a.Since) > strictPatience {
+		if a.Resource != p.sizeOf(a.Role) {
+			p.cancel(a)
+		} else if stillPinned := a.Pinned && p.wanted.Pins[a.Host] > 0; a.Strict && !stillPinned && now.Sub(a.Since) > strictPatience {
 			p.cancel(a)
 			p.ask(ask{Ask: yarnclient.Ask{Resource: a.Resource}, Role: a.Role, Since: a.Since})
 		}
@@ -202,51 +231,4 @@ func (p *planner) forgetOldExits(daemons map[string]state.Daemon) {
 		old--
 		return old >= 0 && !registered
 	})
-}
-
-// hostPicker spreads the asks of one role over YARN's nodes, which a scheduler
-// would not do: it takes a host that is merely preferred as a hint.
-type hostPicker struct {
-	size  yarnclient.Resource
-	nodes []yarnclient.Node
-	// peers counts, by host, the containers that a new one should keep away from.
-	peers map[string]int
-}
-
-func (p *planner) hostPicker(role state.Role) *hostPicker {
-	picker := &hostPicker{size: p.sizes[role], peers: map[string]int{}}
-	for _, node := range p.nodes() {
-		if node.State == yarnclient.NodeRunning && !p.Health.avoids(node.Host) {
-			picker.nodes = append(picker.nodes, node)
-		}
-	}
-	for _, h := range p.serving(role) {
-		picker.peers[h.Host]++
-	}
-	for _, a := range p.Asks {
-		if a.Role == role {
-			picker.peers[a.Host]++
-		}
-	}
-	if role == state.Standby {
-		picker.peers[p.self.Host]++
-	}
-	return picker
-}
-
-func (h *hostPicker) next() yarnclient.Ask {
-	free := func(n yarnclient.Node) int64 { return n.Capacity.MemoryMiB - n.Used.MemoryMiB }
-	var best *yarnclient.Node
-	for i, n := range h.nodes {
-		if free(n) >= h.size.MemoryMiB && (best == nil ||
-			cmp.Or(cmp.Compare(h.peers[n.Host], h.peers[best.Host]), cmp.Compare(free(*best), free(n)), cmp.Compare(n.ID, best.ID)) < 0) {
-			best = &h.nodes[i]
-		}
-	}
-	if best == nil {
-		return yarnclient.Ask{Resource: h.size}
-	}
-	h.peers[best.Host]++
-	best.Used.MemoryMiB += h.size.MemoryMiB
-	return yarnclient.Ask{Resource: h.size, Host: best.Host, Rack: best.Rack, Strict: true}
 }

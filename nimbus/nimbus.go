@@ -80,7 +80,7 @@ func Run(ctx context.Context, config Config) error {
 	candidate := &Candidate{
 		Election: election.Candidate{Store: config.Store, Self: config.Self, Record: config.Record},
 		Leading: leader.Config{
-			Store: config.Store, Blobs: store, Conf: conf, Timeouts: m.Spec.Timeouts,
+			Store: config.Store, Blobs: store, Conf: conf, Spec: m.Spec, VirtualRatio: m.VirtualRatio, Container: config.Self.Container,
 			Validate: runner.Validate, Notify: runner.Notify, FailAttempt: config.FailAttempt,
 			Wake: wake.send, Sweep: sweep.send, Now: time.Now, Record: config.Record,
 		},

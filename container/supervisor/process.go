@@ -22,9 +22,10 @@ import (
 // identity travels in the worker's environment. A restarted daemon reads it
 // from there, so no file needs to survive for a worker to be taken back.
 type identity struct {
-	ID      string    `json:"id"`
-	Job     state.Job `json:"job"`
-	Started time.Time `json:"started"`
+	ID       string    `json:"id"`
+	Job      state.Job `json:"job"`
+	Started  time.Time `json:"started"`
+	Platform string    `json:"platform"`
 	// The worker may be silent for StartTimeout before its first beat, and for
 	// Timeout after it. It gets StopTimeout to close its tasks.
 	StartTimeout time.Duration `json:"start_timeout"`
@@ -54,7 +55,7 @@ func (s *supervisor) launch(ctx context.Context, slot *slot, topology worker.Ins
 	job, conf := *slot.job, topology.Conf
 	logPath := s.logPath(job)
 	id := identity{
-		ID: rand.Text(), Job: job, Started: now,
+		ID: rand.Text(), Job: job, Started: now, Platform: s.Platform,
 		StartTimeout: manifest.Seconds(conf, "supervisor.worker.start.timeout.secs"),
 		// A worker that is told to beat seldom is not late for it.
 		Timeout:     max(manifest.Seconds(conf, "supervisor.worker.timeout.secs"), 2*manifest.Seconds(conf, "worker.heartbeat.frequency.secs")),

@@ -37,6 +37,8 @@ var (
 type Config struct {
 	Site      *worker.Site
 	Installer *worker.Installer
+	// Platform identifies the runtime and the JDK in Site.
+	Platform string
 	// Limit is what YARN lets the whole container use.
 	Limit footprint.Resources
 	// Work delivers each new version of the supervisor's work.
@@ -54,6 +56,10 @@ type Report struct {
 	Workers []state.WorkerReport
 	Trouble string
 	Drained bool
+	// Outdated counts the workers that have yet to run well on this platform, and
+	// RollFailure says why one does not.
+	Outdated    int
+	RollFailure string
 }
 
 // supervisor is owned by the goroutine in Run. Slow work is done elsewhere, and
@@ -80,6 +86,8 @@ type slot struct {
 	failures  int
 	notBefore time.Time
 	lastExit  string
+	// rolling is set until its worker has proven itself on a new platform.
+	rolling bool
 }
 
 // Run returns when ctx ends, and leaves the workers running.
@@ -95,7 +103,9 @@ func Run(ctx context.Context, config Config) {
 	defer tidy.Stop()
 	for ctx.Err() == nil {
 		s.reconcile(ctx, time.Now())
-		s.Report(s.report())
+		report := s.report()
+		report.Outdated, report.RollFailure = s.roll(time.Now())
+		s.Report(report)
 		select {
 		case <-ctx.Done():
 		case work := <-s.Work:

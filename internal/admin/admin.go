@@ -2,25 +2,42 @@
 // stock ones. They travel as JSON in the Thrift call `admin`.
 package admin
 
-// ResizeOperation names a Resize.
-const ResizeOperation = "resize"
+import "github.com/jstorm-yarn/jstorm-yarn/internal/state"
 
-// Resize changes the number of supervisors.
+// The names of the operations.
+const (
+	ResizeOperation  = "resize"
+	UpgradeOperation = "upgrade"
+)
+
+// Resize changes the containers of a cluster. What is nil or zero stays as it is.
 type Resize struct {
 	Request string `json:"request"`
-	// Count is the new number, or with Relative the change in it.
-	Count    int  `json:"count"`
-	Relative bool `json:"relative,omitempty"`
+	// Step changes the number of supervisors, and fixes it there.
+	Step *int `json:"step,omitempty"`
+	// Min and Max bound the number of supervisors. Equal ones fix it.
+	Min *int `json:"min,omitempty"`
+	Max *int `json:"max,omitempty"`
 	// Containers are removed before any other.
 	Containers []string `json:"containers,omitempty"`
-	DryRun     bool     `json:"dry_run,omitempty"`
+	// Hosts are where supervisors are added, in turn, or taken from.
+	Hosts    []string    `json:"hosts,omitempty"`
+	Shape    state.Shape `json:"shape,omitzero"`
+	Standbys *int        `json:"standbys,omitempty"`
+	DryRun   bool        `json:"dry_run,omitempty"`
 }
 
 // ResizePlan is what a resize does.
 type ResizePlan struct {
-	From   int       `json:"from"`
-	To     int       `json:"to"`
+	From   int          `json:"from"`
+	To     int          `json:"to"`
+	Bounds state.Bounds `json:"bounds"`
+	// Add names the host of each new supervisor, if the request named any.
+	Add    []string  `json:"add,omitempty"`
 	Remove []Removal `json:"remove,omitempty"`
+	// Reshape is the new shape, for which every supervisor is replaced.
+	Reshape  state.Shape `json:"reshape,omitzero"`
+	Standbys int         `json:"standbys"`
 }
 
 // Removal is a supervisor to drain and release.
@@ -28,4 +45,10 @@ type Removal struct {
 	Container string `json:"container"`
 	Host      string `json:"host"`
 	Workers   int    `json:"workers"`
+}
+
+// Upgrade rolls a staged release through the containers.
+type Upgrade struct {
+	Request string        `json:"request"`
+	Release state.Release `json:"release"`
 }

@@ -15,7 +15,7 @@ import (
 
 func clusterCommand(t *target) *cobra.Command {
 	return parent("cluster", "Start, inspect, resize and stop logical clusters",
-		startCommand(), clusterListCommand(), statusCommand(t), eventsCommand(t), resizeCommand(t),
+		startCommand(), clusterListCommand(), statusCommand(t), eventsCommand(t), resizeCommand(t), upgradeCommand(t),
 		clientConfCommand(t), stopCommand(t), destroyCommand(t))
 }
 
@@ -26,7 +26,6 @@ func timeoutFlag(cmd *cobra.Command, timeout *time.Duration) {
 func startCommand() *cobra.Command {
 	var opts cluster.StartOptions
 	var file string
-	var supervisors, standbys int
 	cmd := &cobra.Command{
 		Use:   "start NAME",
 		Short: "Start a new cluster, or a stopped one with its topologies",
@@ -39,21 +38,17 @@ stopped cluster comes back with the spec and the size that it last had.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&file, "file", "f", "", "a cluster.yaml, a storm.yaml or a jstorm-yarn.xml")
-	flags.IntVar(&supervisors, "supervisors", 0, "the number of supervisors, in place of the spec's")
-	flags.IntVar(&standbys, "standbys", 0, "the number of standby Nimbuses, in place of the spec's")
+	flags.Int("supervisors", 0, "the number of supervisors, in place of the spec's")
+	flags.Int("standbys", 0, "the number of standby Nimbuses, in place of the spec's")
 	flags.StringVar(&opts.Queue, "queue", "", "the YARN queue, in place of the spec's")
 	flags.BoolVar(&opts.Local, "local", false, "run on this machine, without Hadoop")
+	programFlag(cmd, &opts.Program)
 	timeoutFlag(cmd, &opts.Timeout)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if opts.Spec, err = loadSpec(cmd, file); err != nil {
 			return err
 		}
-		if flags.Changed("supervisors") {
-			opts.Supervisors = &supervisors
-		}
-		if flags.Changed("standbys") {
-			opts.Standbys = &standbys
-		}
+		opts.Supervisors, opts.Standbys = optionalInt(cmd, "supervisors"), optionalInt(cmd, "standbys")
 		progress := newProgress(cmd)
 		opts.Name, opts.Progress = args[0], progress
 		c, err := cluster.Start(cmd.Context(), opts)
@@ -63,6 +58,41 @@ stopped cluster comes back with the spec and the size that it last had.`,
 		defer c.Close()
 		return printSize(cmd, c)
 	}
+	return cmd
+}
+
+func programFlag(cmd *cobra.Command, program *string) {
+	cmd.Flags().StringVar(program, "binary", "", "the jstorm-yarn for the containers to run, in place of this one")
+}
+
+func upgradeCommand(t *target) *cobra.Command {
+	var opts cluster.UpgradeOptions
+	cmd := &cobra.Command{
+		Use:   "upgrade NAME",
+		Short: "Move a running cluster to this program, or to a new spec",
+		Long: `Move a running cluster to this program, or to a new spec.
+
+Containers change one at a time while their workers keep running. If a daemon
+does not come up, all go back. A new runtime or JDK relaunches the workers, one
+by one.`,
+		Example: "  jstorm-yarn cluster upgrade prod -f cluster.yaml",
+		Args:    arguments(1, 1),
+	}
+	file := cmd.Flags().StringP("file", "f", "", "the new spec")
+	programFlag(cmd, &opts.Program)
+	timeoutFlag(cmd, &opts.Timeout)
+	cmd.RunE = t.onNamed(func(cmd *cobra.Command, c *cluster.Cluster, _ []string) (err error) {
+		if opts.Spec, err = loadSpec(cmd, *file); err != nil {
+			return err
+		}
+		progress := newProgress(cmd)
+		opts.Progress = progress
+		release, err := c.Upgrade(cmd.Context(), opts)
+		if progress.Done(); err == nil {
+			fmt.Fprintf(cmd.OutOrStdout(), "Cluster %s runs release %.12s.\n", c.Record.Name, release.ID())
+		}
+		return err
+	})
 	return cmd
 }
 

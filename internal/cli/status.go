@@ -103,6 +103,7 @@ func printStatus(w io.Writer, r status.Cluster) {
 	fmt.Fprintf(w, "Cluster %s is %s. Queue: %s. Application: %s. Supervisors: %s. Standbys: %s.\n",
 		r.Name, r.State, printable(place(r)), cmp.Or(r.ApplicationID, "none"),
 		fraction(r.Supervisors.Running, r.Supervisors.Wanted), fraction(r.Standbys.Running, r.Standbys.Wanted))
+	printSizing(w, r)
 	var containers, workers, notes [][]any
 	note := func(subject, format string, args ...any) {
 		notes = append(notes, []any{subject, fmt.Sprintf(format, args...)})
@@ -118,14 +119,15 @@ func printStatus(w io.Writer, r status.Cluster) {
 		}
 	}
 	for _, p := range r.Pending {
-		note(string(p.Role), "pending since %s (%s): YARN has yet to grant %d MiB and %d vcores", p.Since.Local().Format(time.DateTime), age(p.Since), p.MemoryMiB, p.VCores)
+		note(string(p.Role), "pending since %s (%s): YARN has yet to grant %d MiB and %d vcores on %s",
+			p.Since.Local().Format(time.DateTime), age(p.Since), p.MemoryMiB, p.VCores, cmp.Or(p.Host, "any host"))
 	}
 	for _, t := range r.Topologies {
 		if len(t.Workers) == 0 {
 			workers = append(workers, []any{t.Name, t.Status})
 		}
 		if t.Waiting != "" {
-			note(t.Name, "waiting: %s", t.Waiting)
+			note(t.Name, "%s", t.Waiting)
 		}
 		for _, worker := range t.Workers {
 			state := worker.Waiting
@@ -159,6 +161,25 @@ func printStatus(w io.Writer, r status.Cluster) {
 			fmt.Fprintln(w)
 			printTable(w, table.heading, table.rows)
 		}
+	}
+}
+
+func printSizing(w io.Writer, r status.Cluster) {
+	if size := r.Size; size.SetBy != "" {
+		fmt.Fprintf(w, "Size: %s supervisors of %d MiB and %d vcores, set by %s", size.Bounds, size.Shape.MemoryMiB, size.Shape.VCores, printable(size.SetBy))
+		if size.Min != size.Max {
+			fmt.Fprintf(w, "; demand has chosen %d", r.Supervisors.Wanted)
+		}
+		fmt.Fprintln(w, ".")
+	}
+	if next := r.Size.Next; next != nil {
+		fmt.Fprintf(w, "Next: %s supervisors at %s, by the schedule entry %s.\n", next.Bounds, next.Time.Local().Format("2006-01-02 15:04:05 MST"), printable(next.String()))
+	}
+	if r.Release.Rolling {
+		fmt.Fprintf(w, "Its containers are moving to release %.12s, one at a time.\n", r.Release.ID)
+	}
+	if r.Release.RolledBack != "" {
+		fmt.Fprintf(w, "The last upgrade was rolled back, because of %s\n", printable(r.Release.RolledBack))
 	}
 }
 

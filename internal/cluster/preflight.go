@@ -12,6 +12,7 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/internal/footprint"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/jstormhome"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/spec"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/suggest"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
 )
@@ -70,8 +71,12 @@ func (s *Site) rounded(memoryMiB int64) int64 {
 	return memoryMiB
 }
 
-func (s *Site) checkSizes(wanted spec.Spec, ratio float64, largest yarnclient.Resource) error {
-	size := wanted.Supervisors
+// shape is rounded here, so that Nimbus knows what a new supervisor will hold.
+func (s *Site) shape(asked state.Shape) state.Shape {
+	return state.Shape{MemoryMiB: s.rounded(asked.MemoryMiB), VCores: asked.VCores}
+}
+
+func (s *Site) checkShape(size state.Shape, ratio float64, largest yarnclient.Resource) error {
 	switch least := footprint.GrantFor(footprint.Control.Plus(smallestWorker), ratio); {
 	case size.MemoryMiB > largest.MemoryMiB:
 		return fmt.Errorf("a supervisor of %d MiB is above YARN's maximum of %d MiB; lower supervisors.memory, or have yarn.scheduler.maximum-allocation-mb raised",

@@ -15,6 +15,7 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/internal/catalog"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/jstormhome"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/manifest"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/spec"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/staging"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
@@ -31,12 +32,13 @@ func archiveSuffix(java string) string {
 	return archiveSuffixes[i]
 }
 
-// hashFiles reads what containers run from: this program, the runtime, and a JDK
-// if the spec ships one.
-func hashFiles(runtime *jstormhome.Home, java string) (map[string]staging.Item, error) {
-	program, err := os.Executable()
-	if err != nil {
-		return nil, err
+// hashFiles reads what containers run from: the given program or else this one,
+// the runtime, and a JDK if the spec ships one.
+func hashFiles(program string, runtime *jstormhome.Home, java string) (items map[string]staging.Item, err error) {
+	if program == "" {
+		if program, err = os.Executable(); err != nil {
+			return nil, err
+		}
 	}
 	var binary, jars, jdk staging.Item
 	var hashing errgroup.Group
@@ -54,37 +56,38 @@ func hashFiles(runtime *jstormhome.Home, java string) (map[string]staging.Item, 
 		}
 	}
 	err = errors.Join(err, hashing.Wait())
-	items := map[string]staging.Item{manifest.BinaryName: binary, manifest.RuntimeName: jars}
+	items = map[string]staging.Item{manifest.BinaryName: binary, manifest.RuntimeName: jars}
 	if jdk.Name != "" {
 		items[manifest.JDKName] = jdk
 	}
 	return items, err
 }
 
-// stage puts the items and a manifest of them in the file store.
-func (c *Cluster) stage(items map[string]staging.Item, ratio float64, progress staging.Progress) (m manifest.Manifest, staged yarnclient.LocalResource, err error) {
+// stage puts the items, and a manifest of them and of a spec, in the file store.
+// It adds them to those that the record keeps from being swept.
+func (c *Cluster) stage(s spec.Spec, items map[string]staging.Item, ratio float64, progress staging.Progress) (m manifest.Manifest, staged state.Release, err error) {
 	put := func(items map[string]staging.Item) (map[string]yarnclient.LocalResource, error) {
 		for _, item := range items {
 			c.Record.Staged = append(c.Record.Staged, item.SHA256)
 		}
 		slices.Sort(c.Record.Staged)
+		c.Record.Staged = slices.Compact(c.Record.Staged)
 		if err := catalog.Save(c.Site.Files, c.Record); err != nil {
 			return nil, err
 		}
 		return staging.Stage(c.Site.Files, items, progress)
 	}
+	// The size lives in ZooKeeper, and is no part of a release.
+	s.Supervisors.Bounds, s.Supervisors.Shape, s.Standbys = state.Bounds{}, state.Shape{}, 0
 	m = manifest.Manifest{
-		Name: c.Record.Name, User: c.Site.User, Spec: c.Record.Spec, ZooKeeper: c.Record.ZooKeeper, Root: c.Record.Root,
+		Name: c.Record.Name, User: c.Site.User, Spec: s, ZooKeeper: c.Record.ZooKeeper, Root: c.Record.Root,
 		Home: c.Site.Home, Hadoop: c.Site.shippedConf(), VirtualRatio: ratio,
 	}
-	// The size lives in ZooKeeper. Left in, each resize would make a new manifest.
-	m.Spec.Supervisors.Count, m.Spec.Standbys = 0, 0
-	c.Record.Staged = nil
 	if m.Resources, err = put(items); err != nil {
 		return m, staged, err
 	}
 	resources, err := put(map[string]staging.Item{manifest.FileName: staging.Bytes(manifest.FileName, state.Encode(m))})
-	return m, resources[manifest.FileName], err
+	return m, state.Release{Manifest: resources[manifest.FileName]}, err
 }
 
 // unstage deletes, once the cluster's record is gone, its manifest and whatever

@@ -2,16 +2,12 @@ package cluster
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/jstorm-yarn/jstorm-yarn/internal/admin"
-	"github.com/jstorm-yarn/jstorm-yarn/internal/rpc"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/zkstate"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
@@ -26,20 +22,6 @@ type PendingError struct{ Name, Missing string }
 
 func (e *PendingError) Error() string {
 	return fmt.Sprintf("cluster %q runs, but %s; it keeps trying, so watch `jstorm-yarn cluster status %[1]s`, or resize or stop it", e.Name, e.Missing)
-}
-
-// Resize has the leader store a new size. It does not wait for the containers.
-func (c *Cluster) Resize(ctx context.Context, request admin.Resize) (plan admin.ResizePlan, err error) {
-	request.Request = rand.Text()
-	body, _ := json.Marshal(request) // plain data
-	err = c.Call(ctx, func(nimbus *rpc.Client) error {
-		reply, err := nimbus.Admin(ctx, admin.ResizeOperation, string(body))
-		if err != nil {
-			return err
-		}
-		return json.Unmarshal([]byte(reply), &plan)
-	})
-	return plan, err
 }
 
 // sizeWait follows a cluster towards its wanted size.
@@ -142,7 +124,8 @@ func shortOf(observed state.Observed, seat zkstate.Seat) string {
 	}
 	up, draining := map[state.Role]int{}, 0
 	for _, c := range observed.Fleet.Containers {
-		if _, registered := observed.Daemons[c.ID]; c.Draining != "" || slices.Contains(observed.Wanted.Remove, c.ID) {
+		if _, registered := observed.Daemons[c.ID]; c.Draining != "" || slices.Contains(observed.Wanted.Remove, c.ID) ||
+			c.Role == state.Supervisor && c.Asked != observed.Wanted.Size.Shape && c.Asked != (state.Shape{}) {
 			draining++
 		} else if registered {
 			up[c.Role]++
@@ -159,7 +142,7 @@ func shortOf(observed state.Observed, seat zkstate.Seat) string {
 		missing = append(missing, fmt.Sprintf("YARN has yet to grant %d", pending))
 	}
 	if draining > 0 {
-		missing = append(missing, fmt.Sprintf("%d are draining", draining))
+		missing = append(missing, fmt.Sprintf("%d have yet to be released", draining))
 	}
 	if !seat.Taken() || seat.Holder.Application != observed.Wanted.Application {
 		missing = append(missing, "there is no leader")

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,8 @@ type StartOptions struct {
 	Supervisors, Standbys *int
 	Queue                 string
 	Local                 bool
+	// Program is the jstorm-yarn for the containers to run, if not this one.
+	Program string
 	// Timeout bounds the wait for YARN to grant and start the containers.
 	Timeout  time.Duration
 	Progress Progress
@@ -107,23 +110,24 @@ func (s *start) locate() (err error) {
 	if s.Queue != "" {
 		s.Record.Spec.Queue = s.Queue
 	}
-	return spec.CheckCounts(s.size(state.Wanted{}))
+	wanted := s.wanted(state.Wanted{})
+	return spec.CheckCounts(wanted.Size.Bounds, wanted.Standbys)
 }
 
-// size takes the counts from the flags, else from a spec file, else from the
-// size at which the cluster was stopped.
-func (s *start) size(last state.Wanted) (supervisors, standbys int) {
-	supervisors, standbys = s.Record.Spec.Supervisors.Count, s.Record.Spec.Standbys
-	if s.Spec == nil && last.Application != "" {
-		supervisors, standbys = last.Supervisors, last.Standbys
+// wanted takes the size from the flags, else from a spec file, else from when the
+// cluster was stopped. A schedule entry that has fired since overrides the last two.
+func (s *start) wanted(last state.Wanted) state.Wanted {
+	now, wanted := time.Now(), state.Wanted{Supervisors: last.Supervisors, Standbys: last.Standbys, Size: last.Size}
+	if from := s.Record.Spec; s.Spec != nil || last.Application == "" {
+		wanted.Standbys = from.Standbys
+		wanted.Size = state.Size{Bounds: from.Supervisors.Bounds, SetBy: "the spec", Shape: s.Site.shape(from.Supervisors.Shape)}
 	}
 	if s.Supervisors != nil {
-		supervisors = *s.Supervisors
+		wanted.Size.Bounds, wanted.Size.SetBy, wanted.Size.SetAt = state.Exactly(*s.Supervisors), "the start command", now
 	}
-	if s.Standbys != nil {
-		standbys = *s.Standbys
-	}
-	return supervisors, standbys
+	s.Record.Spec.Schedule.Apply(&wanted.Size, now)
+	wanted.Supervisors, wanted.Standbys = wanted.Size.Clamp(wanted.Supervisors), *cmp.Or(s.Standbys, &wanted.Standbys)
+	return wanted
 }
 
 func (s *start) run(ctx context.Context) error {
@@ -140,7 +144,7 @@ func (s *start) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	items, err := hashFiles(runtime, s.Record.Spec.Java)
+	items, err := hashFiles(s.Program, runtime, s.Record.Spec.Java)
 	if err != nil {
 		return err
 	}
@@ -148,7 +152,8 @@ func (s *start) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m, staged, err := s.stage(items, ratio, func(item staging.Item, content io.Reader) io.Reader {
+	s.Record.Staged = nil
+	m, staged, err := s.stage(s.Record.Spec, items, ratio, func(item staging.Item, content io.Reader) io.Reader {
 		s.uploaded.Store(item.SHA256, true)
 		return s.Progress.Upload(item.Name, item.Size, content)
 	})
@@ -156,14 +161,14 @@ func (s *start) run(ctx context.Context) error {
 		return err
 	}
 	err = store.UpdateWanted(func(wanted *state.Wanted) {
-		supervisors, standbys := s.size(*wanted)
-		*wanted = state.Wanted{Application: string(id), Supervisors: supervisors, Standbys: standbys}
+		*wanted = s.wanted(*wanted)
+		wanted.Application, wanted.Rollout.Release = string(id), staged
 	})
 	if err != nil {
 		return err
 	}
 	s.app = id
-	if err := s.Site.YARN.Submit(ctx, s.submission(m, staged)); err != nil {
+	if err := s.Site.YARN.Submit(ctx, s.submission(m, staged.Manifest)); err != nil {
 		return explainYARN(err)
 	}
 	return s.AwaitSize(ctx, s.Timeout, s.Progress)
@@ -181,7 +186,7 @@ func (s *start) checkYARN(ctx context.Context, ratio float64) (yarnclient.Applic
 			return "", err
 		}
 	}
-	if err := s.Site.checkSizes(s.Record.Spec, ratio, largest); err != nil {
+	if err := s.Site.checkShape(s.Record.Spec.Supervisors.Shape, ratio, largest); err != nil {
 		return "", err
 	}
 	return id, s.Site.checkQueue(ctx, s.Record.Spec.Queue)
@@ -256,6 +261,7 @@ func (s *start) submission(m manifest.Manifest, staged yarnclient.LocalResource)
 	secret := credentials.Credentials{Secrets: map[string][]byte{manifest.SecretAlias: []byte(s.Record.Secret)}}
 	return yarnclient.Submission{
 		ID: s.app, Name: s.Name, Type: applicationType, Queue: s.Record.Spec.Queue, Tags: []string{s.tag()},
+		NodeLabel: s.Record.Spec.NodeLabel, Priority: s.Record.Spec.Priority,
 		Master: m.Context(manifest.Launch{Role: state.Master, Grant: grant, Manifest: staged}, secret), Resource: grant,
 		MaxAttempts: maxAttempts, FailureWindow: s.Record.Spec.Timeouts.FailureWindow, KeepContainers: true,
 	}

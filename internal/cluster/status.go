@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/status"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
@@ -24,6 +25,9 @@ func (c *Cluster) Status(ctx context.Context) (status.Cluster, error) {
 		return report, err
 	}
 	report.Fill(snapshot, app != nil || yarnErr != nil && len(snapshot.Daemons) > 0)
+	if next, ok := c.Record.Spec.Schedule.Next(time.Now()); ok {
+		report.Size.Next = &next
+	}
 	if yarnErr != nil {
 		report.Problems = append(report.Problems, yarnErr.Error())
 	} else if app != nil && app.State != yarnclient.StateRunning {

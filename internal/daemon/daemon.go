@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/jstorm-yarn/jstorm-yarn/appmaster"
@@ -16,6 +17,7 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/internal/jstormhome"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/manifest"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/procs"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/release"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/zkconn"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/zkstate"
@@ -33,6 +35,7 @@ var (
 // host is what a daemon of any role starts from.
 type host struct {
 	self        container.Self
+	release     release.Installed
 	manifest    manifest.Manifest
 	credentials credentials.Credentials
 	secret      string
@@ -46,9 +49,14 @@ type host struct {
 }
 
 // Run runs a container's daemon, and returns its exit code.
-func Run(ctx context.Context) (int, error) {
-	h, err := open()
-	if err != nil {
+func Run(ctx context.Context) (code int, err error) {
+	h := &host{}
+	defer func() {
+		if h.release.OnTrial && code == keeper.ExitCannotStart {
+			release.Blame(h.release.Dir, err)
+		}
+	}()
+	if err := h.open(); err != nil {
 		return keeper.ExitCannotStart, err
 	}
 	defer h.session.Close()
@@ -62,6 +70,7 @@ func Run(ctx context.Context) (int, error) {
 		}
 	}()
 	go func() { end(h.presence.run(ctx, h.session.Subscribe())) }()
+	go func() { end(h.followRollout(ctx)) }()
 
 	h.log.Info("starting", "role", h.self.Role, "cluster", h.manifest.Name)
 	if h.self.Role == state.Supervisor {
@@ -79,35 +88,42 @@ func Run(ctx context.Context) (int, error) {
 		return keeper.ExitRetire, err
 	case errors.Is(err, appmaster.ErrDone), errors.Is(err, errSuperseded):
 		return keeper.ExitRetire, nil
-	case ctx.Err() != nil:
+	case errors.Is(err, errHandOver):
+		return exitHandOver, nil
+	case errors.Is(err, context.Canceled):
 		return 0, nil
 	}
 	return keeper.ExitCannotStart, err
 }
 
-func open() (h *host, err error) {
-	h = &host{}
-	if h.self, h.manifest, h.log, err = enter(DaemonLog); err != nil {
-		return nil, err
+func (h *host) open() (err error) {
+	if h.self, h.log, err = enter(DaemonLog); err != nil {
+		return err
+	}
+	if h.release, err = (release.Shelf{Container: h.self.Dir}).Enter(state.Release{Manifest: h.self.Manifest}); err != nil {
+		return err
+	}
+	if h.manifest, err = manifest.Load(h.release.Dir); err != nil {
+		return err
 	}
 	if h.credentials, err = credentials.ReadFile(h.self.TokenFile); err != nil {
-		return nil, err
+		return err
 	}
 	if h.secret = string(h.credentials.Secrets[manifest.SecretAlias]); h.secret == "" {
-		return nil, fmt.Errorf("%s does not hold the cluster's secret", h.self.TokenFile)
+		return fmt.Errorf("%s does not hold the cluster's secret", h.self.TokenFile)
 	}
 	if h.files, err = h.manifest.Files(); err != nil {
-		return nil, err
+		return err
 	}
-	if h.runtime, err = jstormhome.Open(h.self.Path(manifest.RuntimeName)); err != nil {
-		return nil, err
+	if h.runtime, err = jstormhome.Open(filepath.Join(h.release.Dir, manifest.RuntimeName)); err != nil {
+		return err
 	}
 	timeouts := h.manifest.Spec.Timeouts
 	h.session, err = zkconn.Open(zkconn.Options{
 		Servers: h.manifest.ZooKeeper, SessionTimeout: timeouts.Session, User: zkstate.User, Password: h.secret, Log: h.log,
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	h.store = zkstate.New(h.session, h.manifest.Root, h.secret)
 	h.presence = newPresence(h.store, h.self.Application(), h.log)
@@ -116,12 +132,14 @@ func open() (h *host, err error) {
 		// Ending costs the workers, so the keeper gets more patience than it gives.
 		Timeout: 3 * timeouts.Daemon, Log: h.log,
 	}
-	return h, nil
+	return nil
 }
 
 func (h *host) onNotice(n keeper.Notice, orphans chan<- keeper.Notice) {
 	if n.Daemon {
-		h.presence.recorder().Say(state.DaemonEvent, string(h.self.ID), "the %s daemon was restarted in place, because it %s", h.self.Role, n.Exit)
+		if n.Exit != handedOver {
+			h.presence.recorder().Say(state.DaemonEvent, string(h.self.ID), "the %s daemon was restarted in place, because it %s", h.self.Role, n.Exit)
+		}
 		return
 	}
 	select {
@@ -134,6 +152,6 @@ func (h *host) onNotice(n keeper.Notice, orphans chan<- keeper.Notice) {
 func (h *host) identity() state.Daemon {
 	return state.Daemon{
 		Container: string(h.self.ID), Application: h.self.Application(), Role: h.self.Role, Host: h.self.Host,
-		PID: os.Getpid(), KeeperPID: os.Getppid(), Started: time.Now(),
+		PID: os.Getpid(), KeeperPID: os.Getppid(), Started: time.Now(), Release: h.release.ID(),
 	}
 }

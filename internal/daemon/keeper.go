@@ -26,21 +26,21 @@ const (
 )
 
 // enter is how both processes begin.
-func enter(logName string) (container.Self, manifest.Manifest, *slog.Logger, error) {
+func enter(logName string) (container.Self, *slog.Logger, error) {
 	// YARN sends SIGQUIT to a container for a thread dump, and Go would exit on it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGQUIT)
 	self, err := container.FromEnvironment()
-	if err != nil {
-		return self, manifest.Manifest{}, nil, err
-	}
-	m, err := manifest.Load(self.Dir)
 	file := &lumberjack.Logger{Filename: filepath.Join(self.LogDir, logName), MaxSize: 32, MaxBackups: 3}
-	return self, m, slog.New(slog.NewTextHandler(file, nil)), err
+	return self, slog.New(slog.NewTextHandler(file, nil)), err
 }
 
 // Keep runs a container's first process.
 func Keep(ctx context.Context, daemonVerb string) error {
-	self, m, log, err := enter(KeeperLog)
+	self, log, err := enter(KeeperLog)
+	if err != nil {
+		return err
+	}
+	m, err := manifest.Load(self.Dir)
 	if err != nil {
 		return err
 	}

@@ -98,12 +98,10 @@ func (h *host) newMaster(rm resourceManager, port int) (master *appmaster.Master
 			MemoryMiB: h.self.Grant.MemoryMiB, VCores: h.self.Grant.VCores,
 		},
 		Registration: yarnclient.Registration{Host: h.self.Host, Port: port},
-		Sizes: map[state.Role]yarnclient.Resource{
-			state.Standby:    {MemoryMiB: footprint.NimbusGrant(m.VirtualRatio), VCores: 1},
-			state.Supervisor: {MemoryMiB: m.Spec.Supervisors.MemoryMiB, VCores: m.Spec.Supervisors.VCores},
-		},
+		StandbySize:  yarnclient.Resource{MemoryMiB: footprint.NimbusGrant(m.VirtualRatio), VCores: 1},
+		Labelled:     m.Spec.NodeLabel != "",
 		Launch: func(role state.Role, grant yarnclient.Resource) yarnclient.LaunchContext {
-			return m.Context(manifest.Launch{Role: role, Grant: grant, Manifest: h.self.Manifest}, handed)
+			return m.Context(manifest.Launch{Role: role, Grant: grant, Manifest: h.release.Manifest}, handed)
 		},
 		Patience: m.Spec.Timeouts.Container, Go: func(launch func()) { go launch() },
 		Record: h.presence.recorder(), Log: h.log,

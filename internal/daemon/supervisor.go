@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -43,11 +44,14 @@ func (h *host) supervise(ctx context.Context, orphans <-chan keeper.Notice) erro
 	go h.watchWork(ctx, work)
 	turn := h.link.Follow("supervisor", supervisorLoopLimit)
 	supervisor.Run(ctx, supervisor.Config{
-		Site: site, Installer: installer, Limit: limit, Work: work, Orphans: orphans,
+		Site: site, Installer: installer, Platform: h.manifest.Platform(), Limit: limit, Work: work, Orphans: orphans,
 		Record: h.presence.recorder(), Log: h.log,
 		Report: func(report supervisor.Report) {
 			turn()
-			self.Workers, self.Trouble, self.Drained = report.Workers, report.Trouble, report.Drained
+			self.Workers, self.Trouble, self.Drained, self.Outdated = report.Workers, report.Trouble, report.Drained, report.Outdated
+			if report.RollFailure != "" {
+				self.Refusal, self.RefusedSerial = report.RollFailure, h.release.Serial
+			}
 			h.presence.announce(self)
 		},
 	})
@@ -59,12 +63,10 @@ func (h *host) findJava() (string, error) {
 	if _, shipped := h.manifest.Resources[manifest.JDKName]; !shipped {
 		return jvm.Find(h.manifest.Spec.Java)
 	}
-	home := h.self.Path(manifest.JDKName)
-	if nested, _ := filepath.Glob(jvm.Program(manifest.JDKName + "/*")); len(nested) > 0 {
-		if top, err := jvm.Find(home); err == nil {
-			return top, nil
-		}
-		home = h.self.Path(filepath.Dir(filepath.Dir(nested[0])))
+	home := filepath.Join(h.release.Dir, manifest.JDKName)
+	entries, _ := os.ReadDir(home) // Find reports a JDK that is not there
+	if len(entries) == 1 {
+		home = filepath.Join(home, entries[0].Name())
 	}
 	return jvm.Find(home)
 }

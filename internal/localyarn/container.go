@@ -1,11 +1,9 @@
 package localyarn
 
 import (
-	"archive/zip"
 	"bytes"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/procs"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/unpack"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/credentials"
 )
@@ -78,21 +77,16 @@ func Detach(cmd *exec.Cmd, mark string) error {
 	return nil
 }
 
-// localize links a staged file, or the directory that a zip unpacks to.
+// localize links a staged file, or the directory that an archive unpacks to.
 func localize(resource yarnclient.LocalResource, link string) error {
 	if !resource.Archive {
 		return os.Symlink(resource.URL, link)
 	}
 	unpacked := resource.URL + ".unpacked"
 	if _, err := os.Stat(unpacked); err != nil {
-		archive, err := zip.OpenReader(resource.URL)
-		if err != nil {
-			return fmt.Errorf("unpack %s: %w", resource.URL, err)
-		}
-		defer archive.Close()
 		temp := unpacked + rand.Text()
 		defer os.RemoveAll(temp)
-		if err := os.CopyFS(temp, archive); err != nil {
+		if err := unpack.Archive(resource.URL, temp); err != nil {
 			return err
 		}
 		_ = os.Rename(temp, unpacked) // fails only if another launch was first

@@ -96,7 +96,7 @@ func (m Manifest) BlobDir() string { return path.Join(ClusterDir(m.Name), "blobs
 func (m Manifest) StormConf() stock.Conf {
 	return stock.Overlay(
 		stormconf.Tuned(),
-		stock.Conf{"cluster.name": m.Name, "transactional.zookeeper.root": m.Root + zkstate.TransactionalDir},
+		stock.Conf{"cluster.name": m.Name, "transactional.zookeeper.root": m.Root + zkstate.TransactionalRoot},
 		m.Spec.Storm,
 		stormconf.Coordinates(m.ZooKeeper, m.Root))
 }
@@ -115,14 +115,29 @@ type Launch struct {
 	Manifest yarnclient.LocalResource
 }
 
+// ResourcesFor lists the files that a container of a role needs.
+func (m Manifest) ResourcesFor(role state.Role) map[string]yarnclient.LocalResource {
+	resources := maps.Clone(m.Resources)
+	if role != state.Supervisor {
+		delete(resources, JDKName)
+	}
+	return resources
+}
+
+// Platform identifies the runtime and the JDK that workers run on.
+func (m Manifest) Platform() string {
+	java := m.Spec.Java
+	if jdk, shipped := m.Resources[JDKName]; shipped {
+		java = jdk.URL
+	}
+	return m.Resources[RuntimeName].URL + " " + java
+}
+
 // Context tells YARN how to start a container. The command and the variables
 // pass through a shell unescaped, so they hold no text of the user's.
 func (m Manifest) Context(l Launch, creds credentials.Credentials) yarnclient.LaunchContext {
-	resources := maps.Clone(m.Resources)
+	resources := m.ResourcesFor(l.Role)
 	resources[FileName] = l.Manifest
-	if l.Role != state.Supervisor {
-		delete(resources, JDKName)
-	}
 	staged, _ := json.Marshal(l.Manifest) // plain data
 	return yarnclient.LaunchContext{
 		Resources: resources,

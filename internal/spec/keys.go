@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -22,16 +23,23 @@ type key struct {
 	set  func(*yaml.Node) error
 }
 
-func (s *Spec) keys() []key {
+func (s *Spec) keys(supervisors *counts) []key {
 	return []key{
 		{"queue", scalar(&s.Queue, text)},
 		{"zookeeper", s.setZooKeeper},
 		{"runtime", scalar(&s.Runtime, text)},
 		{"java", scalar(&s.Java, text)},
 		{"standbys", scalar(&s.Standbys, between(0, MaxStandbys))},
-		{"supervisors.count", scalar(&s.Supervisors.Count, between(0, MaxSupervisors))},
-		{"supervisors.memory", scalar(&s.Supervisors.MemoryMiB, parseMiB)},
-		{"supervisors.vcores", scalar(&s.Supervisors.VCores, between(1, maxVCores))},
+		{"supervisors.count", scalar(&supervisors.count, optionalCount)},
+		{"supervisors.min", scalar(&supervisors.min, optionalCount)},
+		{"supervisors.max", scalar(&supervisors.max, optionalCount)},
+		{"supervisors.cooldown", scalar(&s.Supervisors.Cooldown, parseDuration)},
+		{"supervisors.merge", scalar(&s.Supervisors.Merge, parseBool)},
+		{"supervisors.memory", scalar(&s.Supervisors.MemoryMiB, ParseMiB)},
+		{"supervisors.vcores", scalar(&s.Supervisors.VCores, between(1, MaxVCores))},
+		{"schedule", s.setSchedule},
+		{"node_label", scalar(&s.NodeLabel, text)},
+		{"priority", scalar(&s.Priority, between(0, math.MaxInt32))},
 		{"ports", scalar(&s.Ports, parsePorts)},
 		{"timeouts.session", scalar(&s.Timeouts.Session, parseDuration)},
 		{"timeouts.daemon", scalar(&s.Timeouts.Daemon, atLeast(3*time.Second))},
@@ -71,10 +79,18 @@ func between(least, most int) func(string) (int, error) {
 	}
 }
 
+func parseBool(value string) (bool, error) {
+	parsed, err := strconv.ParseBool(cmp.Or(yaml11Booleans[strings.ToLower(value)], value))
+	if err != nil {
+		return false, fmt.Errorf("%q is neither true nor false", value)
+	}
+	return parsed, nil
+}
+
 var sizePattern = regexp.MustCompile(`(?i)^(\d{1,9}(?:\.\d+)?) *(?:([mgt])i?b?)?$`)
 
-// parseMiB reads every unit as a power of 1024, as the JVM and Hadoop do.
-func parseMiB(value string) (int64, error) {
+// ParseMiB reads every unit as a power of 1024, as the JVM and Hadoop do.
+func ParseMiB(value string) (int64, error) {
 	match := sizePattern.FindStringSubmatch(value)
 	if match == nil {
 		return 0, fmt.Errorf("%q is not a size; write one such as 8GiB, 8g or 8192m", value)

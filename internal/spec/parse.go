@@ -67,13 +67,24 @@ func Parse(data []byte) (Spec, []string, error) {
 	if s.isStormYAML(top) {
 		err = s.setStorm(top)
 	} else {
-		err = apply(s.keys(), "", top, map[string]int{})
+		err = s.setAll(top)
 	}
 	if err != nil {
 		return s, nil, err
 	}
 	notes, err := s.takeOverStormKeys()
 	return s, notes, err
+}
+
+func (s *Spec) setAll(top *yaml.Node) (err error) {
+	var supervisors counts
+	if err := apply(s.keys(&supervisors), "", top, map[string]int{}); err != nil || supervisors == (counts{}) {
+		return err
+	}
+	if s.Supervisors.Bounds, err = supervisors.bounds(); err != nil {
+		return fmt.Errorf("supervisors: %w", err)
+	}
+	return nil
 }
 
 // parseMapping returns nil for a file with no settings.
@@ -100,7 +111,7 @@ func parseMapping(data []byte) (*yaml.Node, error) {
 
 // isStormYAML recognises a file whose keys are all dotted, and none of them ours.
 func (s *Spec) isStormYAML(top *yaml.Node) bool {
-	ours := namesBelow(s.keys(), "")
+	ours := namesBelow(s.keys(&counts{}), "")
 	for pair := range slices.Chunk(top.Content, 2) {
 		section, _, dotted := strings.Cut(strings.ToLower(pair[0].Value), ".")
 		if !dotted || section != "storm" && slices.Contains(ours, section) {

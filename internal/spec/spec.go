@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/ports"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/schedule"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/stock"
 )
 
@@ -15,28 +17,35 @@ import (
 const (
 	MaxSupervisors = 4000
 	MaxStandbys    = 8
-	maxVCores      = 256
+	MaxVCores      = 256
+	maxEntries     = 100
 )
 
 // Spec is a cluster's description, with every default filled in. It is stored
 // as JSON with the cluster.
 type Spec struct {
-	Queue       string      `json:"queue"`
-	ZooKeeper   []string    `json:"zookeeper,omitempty"`
-	Runtime     string      `json:"runtime,omitempty"`
-	Java        string      `json:"java,omitempty"`
-	Standbys    int         `json:"standbys"`
-	Supervisors Supervisors `json:"supervisors"`
-	Ports       ports.Range `json:"ports,omitzero"`
-	Timeouts    Timeouts    `json:"timeouts"`
-	Hooks       Hooks       `json:"hooks"`
-	Storm       stock.Conf  `json:"storm,omitempty"`
+	Queue       string            `json:"queue"`
+	ZooKeeper   []string          `json:"zookeeper,omitempty"`
+	Runtime     string            `json:"runtime,omitempty"`
+	Java        string            `json:"java,omitempty"`
+	Standbys    int               `json:"standbys"`
+	Supervisors Supervisors       `json:"supervisors"`
+	Schedule    schedule.Schedule `json:"schedule,omitempty"`
+	NodeLabel   string            `json:"node_label,omitempty"`
+	Priority    int               `json:"priority,omitempty"`
+	Ports       ports.Range       `json:"ports,omitzero"`
+	Timeouts    Timeouts          `json:"timeouts"`
+	Hooks       Hooks             `json:"hooks"`
+	Storm       stock.Conf        `json:"storm,omitempty"`
 }
 
 type Supervisors struct {
-	Count     int   `json:"count"`
-	MemoryMiB int64 `json:"memory_mib"`
-	VCores    int   `json:"vcores"`
+	state.Bounds
+	state.Shape
+	// Cooldown is how long a supervisor is idle before it is given back.
+	Cooldown time.Duration `json:"cooldown"`
+	// Merge lets a thinly used supervisor be emptied, which moves its workers.
+	Merge bool `json:"merge,omitempty"`
 }
 
 type Timeouts struct {
@@ -64,7 +73,7 @@ func Default() Spec {
 	return Spec{
 		Queue:       "default",
 		Standbys:    1,
-		Supervisors: Supervisors{Count: 2, MemoryMiB: 8192, VCores: 4},
+		Supervisors: Supervisors{Bounds: state.Exactly(2), Shape: state.Shape{MemoryMiB: 8192, VCores: 4}, Cooldown: 5 * time.Minute},
 		Timeouts: Timeouts{
 			Session:       6 * time.Second,
 			Daemon:        10 * time.Second,
@@ -76,9 +85,12 @@ func Default() Spec {
 }
 
 // CheckCounts validates counts that came from flags or from a resize.
-func CheckCounts(supervisors, standbys int) error {
-	if supervisors < 0 || supervisors > MaxSupervisors {
-		return fmt.Errorf("a cluster has 0 to %d supervisors, not %d", MaxSupervisors, supervisors)
+func CheckCounts(supervisors state.Bounds, standbys int) error {
+	if supervisors.Min < 0 || supervisors.Max > MaxSupervisors {
+		return fmt.Errorf("a cluster has 0 to %d supervisors, not %s", MaxSupervisors, supervisors)
+	}
+	if supervisors.Min > supervisors.Max {
+		return fmt.Errorf("min is %d and max is %d; lower min, or raise max", supervisors.Min, supervisors.Max)
 	}
 	if standbys < 0 || standbys > MaxStandbys {
 		return fmt.Errorf("a cluster has 0 to %d standbys, not %d", MaxStandbys, standbys)

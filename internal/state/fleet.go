@@ -17,18 +17,6 @@ const (
 	Supervisor Role = "supervisor"
 )
 
-// Wanted is the size that the application master works towards.
-type Wanted struct {
-	// Application is the one YARN application that may act on this cluster.
-	Application string `json:"application"`
-	Supervisors int    `json:"supervisors"`
-	Standbys    int    `json:"standbys"`
-	// Remove names containers to drain and release ahead of any other.
-	Remove []string `json:"remove,omitempty"`
-	// Stopping asks for the workers to be stopped and the application ended.
-	Stopping bool `json:"stopping,omitempty"`
-}
-
 // Fleet is the application master's account of the containers.
 type Fleet struct {
 	Application string    `json:"application"`
@@ -52,6 +40,8 @@ type Container struct {
 	Host      string `json:"host"`
 	MemoryMiB int64  `json:"memory_mib"`
 	VCores    int    `json:"vcores"`
+	// Asked is the shape that a supervisor was asked for, which YARN may round up.
+	Asked Shape `json:"asked,omitzero"`
 	// Seen is set once its daemon has registered.
 	Seen bool `json:"seen,omitempty"`
 	// Draining says why its workers are being moved away.
@@ -64,6 +54,8 @@ type Pending struct {
 	MemoryMiB int64     `json:"memory_mib"`
 	VCores    int       `json:"vcores"`
 	Since     time.Time `json:"since"`
+	// Host is set if no other will do.
+	Host string `json:"host,omitempty"`
 }
 
 // Ended is a container that has exited or been released.
@@ -99,6 +91,11 @@ type Daemon struct {
 	PID         int       `json:"pid"`
 	KeeperPID   int       `json:"keeper_pid"`
 	Started     time.Time `json:"started"`
+	// Release is the id of the release that it runs.
+	Release string `json:"release"`
+	// Refusal says why it cannot run the release of the rollout with that serial.
+	Refusal       string `json:"refusal,omitempty"`
+	RefusedSerial int    `json:"refused_serial,omitempty"`
 	// Address is the Thrift address of a Nimbus.
 	Address string `json:"address,omitempty"`
 
@@ -108,6 +105,8 @@ type Daemon struct {
 	Workers  []WorkerReport      `json:"workers,omitempty"`
 	// Trouble says why it cannot take work.
 	Trouble string `json:"trouble,omitempty"`
+	// Outdated counts the workers that have yet to run well on its runtime and JDK.
+	Outdated int `json:"outdated,omitempty"`
 	// Drained confirms that Nimbus has closed it to work and no worker is left.
 	Drained bool `json:"drained,omitempty"`
 }

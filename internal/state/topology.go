@@ -36,6 +36,7 @@ type Topology struct {
 	Rebalance *Rebalance `json:"rebalance,omitempty"`
 	Monitored bool       `json:"monitored"`
 	Plan
+	// Workers is empty while a new topology waits for the cluster to grow.
 	Workers []Worker `json:"workers"`
 	Reload  Reload   `json:"reload"`
 	// Replaces is a topology whose workers must stop before this one's start.
@@ -232,4 +233,10 @@ func (p Plan) Tasks(component string) []int {
 		}
 	}
 	return nil
+}
+
+// Sound reports whether a decoded record holds all that a leader relies on.
+func (t *Topology) Sound() bool {
+	return slices.Contains([]Status{Active, Inactive, Rebalancing, Killed}, t.Status) &&
+		(t.Status == Rebalancing) == (t.Rebalance != nil) && len(t.Tasks(MasterComponent)) == 1
 }

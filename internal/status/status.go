@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jstorm-yarn/jstorm-yarn/internal/schedule"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/zkstate"
 	"github.com/jstorm-yarn/jstorm-yarn/nimbus/topology"
@@ -40,6 +41,8 @@ type Cluster struct {
 	ZooKeeper   string              `json:"zookeeper"`
 	Supervisors Count               `json:"supervisors"`
 	Standbys    Count               `json:"standbys"`
+	Size        Size                `json:"size"`
+	Release     Release             `json:"release"`
 	Containers  []Container         `json:"containers"`
 	Pending     []state.Pending     `json:"pending"`
 	Topologies  []Topology          `json:"topologies"`
@@ -47,6 +50,20 @@ type Cluster struct {
 	Blacklist   []string            `json:"blacklist"`
 	// Problems are whatever else an operator should know, in words.
 	Problems []string `json:"problems"`
+}
+
+// Size says what has set the number of supervisors, and what will next.
+type Size struct {
+	state.Size
+	Next *schedule.Firing `json:"next,omitempty"`
+}
+
+// Release is the one that every container runs, or is being moved to.
+type Release struct {
+	ID      string `json:"id"`
+	Rolling bool   `json:"rolling"`
+	// RolledBack says why the last upgrade was undone.
+	RolledBack string `json:"rolled_back,omitempty"`
 }
 
 type Count struct {
@@ -65,6 +82,7 @@ type Container struct {
 	PID       int    `json:"pid"`
 	KeeperPID int    `json:"keeper_pid"`
 	Address   string `json:"address,omitempty"`
+	Release   string `json:"release,omitempty"`
 	MemoryMiB int64  `json:"memory_mib"`
 	VCores    int    `json:"vcores"`
 	// Workers and the two after it count what Nimbus has assigned.
@@ -119,6 +137,7 @@ type Snapshot struct {
 // Fill completes a report. Live says whether the cluster's application runs.
 func (c *Cluster) Fill(s Snapshot, live bool) {
 	c.Supervisors.Wanted, c.Standbys.Wanted, c.Epoch = s.Wanted.Supervisors, s.Wanted.Standbys, s.Seat.Epoch
+	c.Size.Size, c.Release = s.Wanted.Size, Release{s.Wanted.Rollout.Release.ID(), s.Wanted.Rollout.Rolling, s.Wanted.Rollout.Failure}
 	c.Blacklist = append(c.Blacklist, s.Blacklist...)
 	if !live {
 		s.Fleet, s.Daemons = state.Fleet{}, nil
@@ -164,6 +183,9 @@ func (c *Cluster) fillState(s Snapshot) {
 	default:
 		c.State = Running
 	}
+	if s.Wanted.Supervisors > s.Wanted.Size.Max {
+		c.Problems = append(c.Problems, "it stays above its maximum size until its workers fit on fewer supervisors")
+	}
 	if s.Fleet.Trouble != "" {
 		c.Problems = append(c.Problems, "YARN refuses the cluster's containers: "+s.Fleet.Trouble)
 	}
@@ -173,7 +195,7 @@ func describeContainer(held state.Container, daemons map[string]state.Daemon) Co
 	d, registered := daemons[held.ID]
 	c := Container{
 		ID: held.ID, Role: held.Role, Host: held.Host, State: Running, MemoryMiB: held.MemoryMiB, VCores: held.VCores,
-		PID: d.PID, KeeperPID: d.KeeperPID, Address: d.Address,
+		PID: d.PID, KeeperPID: d.KeeperPID, Address: d.Address, Release: d.Release,
 	}
 	switch {
 	case !registered && held.Seen:

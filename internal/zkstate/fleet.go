@@ -64,7 +64,7 @@ func (s *Store) Fleet(application string) (state.Fleet, error) {
 	return fleet, nil
 }
 
-// ErrSuperseded means that a later attempt of the application has taken over.
+// ErrSuperseded means that a later attempt, or a later application, has taken over.
 var ErrSuperseded = errors.New("a later application master has taken over")
 
 // PublishFleet stores the fleet if it has changed.
@@ -73,8 +73,13 @@ func (s *Store) PublishFleet(fleet state.Fleet) error {
 	if node == nil {
 		return err
 	}
+	// Read second, so that a start in between fails the write.
+	wanted, err := s.Wanted()
+	if err != nil {
+		return err
+	}
 	// Attempt ids end in a zero-padded number, so they sort as text.
-	if stored.Application == fleet.Application && stored.Attempt > fleet.Attempt {
+	if wanted.Application != fleet.Application || stored.Application == fleet.Application && stored.Attempt > fleet.Attempt {
 		return ErrSuperseded
 	}
 	data := state.Encode(fleet)

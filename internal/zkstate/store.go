@@ -27,8 +27,10 @@ const (
 	tasksDir          = "/tasks"
 	basesDir          = "/topology"
 	taskErrorsDir     = "/taskerrors"
-	// TransactionalDir is where Trident and transactional spouts keep state.
-	TransactionalDir = "/transactional"
+	transactionalDir  = "/transactional"
+	// TransactionalRoot is where Trident keeps state. Trident insists on creating
+	// its root, so that lies below the node that workers may write.
+	TransactionalRoot = transactionalDir + "/state"
 )
 
 // Ours.
@@ -82,7 +84,7 @@ func (s *Store) Link() (zkconn.Link, error) { return s.conn.Link() }
 
 // Exists reports whether the cluster's znodes are there.
 func (s *Store) Exists() (bool, error) {
-	_, err := s.conn.Get(s.root + epochPath)
+	_, err := s.conn.Get(s.root + wantedPath)
 	if errors.Is(err, zk.ErrNoNode) {
 		return false, nil
 	}
@@ -105,7 +107,7 @@ func (s *Store) Create() error {
 	if err := s.createShared(path.Dir(s.root)); err != nil {
 		return err
 	}
-	ops := []any{s.create("", nil, s.public), s.create(TransactionalDir, nil, s.open)}
+	ops := []any{s.create("", nil, s.public), s.create(transactionalDir, nil, s.open)}
 	for _, dir := range stockDirs {
 		ops = append(ops, s.create(dir, nil, s.public))
 	}
@@ -117,7 +119,13 @@ func (s *Store) Create() error {
 		s.create(fleetPath, state.Encode(state.Fleet{}), s.private),
 		s.create(requestsPath, state.Encode([]string{}), s.private),
 		s.create(blacklistPath, state.Encode([]string{}), s.private))
-	return ignore(s.conn.Multi(ops...), zk.ErrNodeExists)
+	if err := s.conn.Multi(ops...); !errors.Is(err, zk.ErrNodeExists) {
+		return err
+	}
+	if _, err := s.conn.Get(s.root + wantedPath); !errors.Is(err, zk.ErrNoNode) {
+		return err
+	}
+	return errors.New("a destroy of the cluster was cut short; run `jstorm-yarn cluster destroy` again")
 }
 
 // createShared makes a parent that every user's clusters share. Anyone may
@@ -138,6 +146,10 @@ func (s *Store) createShared(dir string) error {
 
 // Destroy deletes every znode of the cluster.
 func (s *Store) Destroy() error {
+	// This one first, so that what a failure leaves cannot pass for a cluster.
+	if err := ignore(s.conn.Multi(s.remove(wantedPath)), zk.ErrNoNode); err != nil {
+		return err
+	}
 	return s.deleteTree("", s.conn.Multi)
 }
 

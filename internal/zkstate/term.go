@@ -114,15 +114,15 @@ func (t *Term) fenced(ops ...any) error {
 	return t.store.conn.Multi(append([]any{check}, ops...)...)
 }
 
-// Resize changes the wanted size. The commit fails if a start or a stop has
-// changed it meanwhile.
-func (c *Change) Resize(change func(state.Wanted) (state.Wanted, error)) error {
-	wanted, node, err := read[state.Wanted](c.store.conn.Watch, c.store.root+wantedPath)
+// SetWanted stores what the cluster should be, unless a start or a stop has
+// changed it from what the leader last saw.
+func (c *Change) SetWanted(wanted, seen state.Wanted) error {
+	stored, node, err := read[state.Wanted](c.store.conn.Watch, c.store.root+wantedPath)
 	if err != nil {
 		return err
 	}
-	if wanted, err = change(wanted); err != nil {
-		return err
+	if stored.Application != seen.Application || stored.Stopping != seen.Stopping {
+		return zk.ErrBadVersion
 	}
 	c.add(c.store.set(wantedPath, state.Encode(wanted), node.Version))
 	return nil

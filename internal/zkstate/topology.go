@@ -18,7 +18,7 @@ func (s *Store) Topologies() (topologies map[string]*state.Topology, unreadable 
 	records, unreadable, err := readDir[state.Topology](s, topologiesDir)
 	topologies = make(map[string]*state.Topology, len(records))
 	for id, t := range records {
-		if t.ID == id && len(t.Components) > 0 {
+		if t.ID == id && t.Sound() {
 			topologies[id] = &t
 		} else {
 			unreadable[id] = &UnreadableError{s.root + topologiesDir + "/" + id, errors.New("it is incomplete")}

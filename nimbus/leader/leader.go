@@ -28,8 +28,12 @@ type Config struct {
 	Store *zkstate.Store
 	Blobs blobs.Dir
 	// Conf is the cluster's, with the runtime's defaults.
-	Conf     stock.Conf
-	Timeouts spec.Timeouts
+	Conf stock.Conf
+	Spec spec.Spec
+	// VirtualRatio is YARN's limit on virtual memory, or zero for none.
+	VirtualRatio float64
+	// Container is this Nimbus's own.
+	Container string
 	// Validate may refuse a topology, and Notify hears of each action taken.
 	Validate func(action topology.Action, t *state.Topology, conf stock.Conf) error
 	Notify   func(action topology.Action, t *state.Topology)
@@ -59,6 +63,7 @@ type Leader struct {
 	absent   map[string]*hbdir.Silence[bool]
 	// retired holds the last placement of killed topologies, by name.
 	retired map[string][]state.Worker
+	sizing  sizing
 	// failedAttempt is when YARN was last asked to replace the master.
 	failedAttempt time.Time
 }
@@ -218,6 +223,7 @@ func (l *Leader) commit(change *zkstate.Change, old, next *state.Topology) error
 		return err
 	}
 	l.roster.replace(old, next)
+	l.sizing.changed = l.config.Now()
 	l.publish(func(v *View) {
 		v.Topologies, v.names = maps.Clone(v.Topologies), maps.Clone(v.names)
 		if old != nil {

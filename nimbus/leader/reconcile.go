@@ -1,6 +1,7 @@
 package leader
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,8 +21,6 @@ const (
 	Period = 500 * time.Millisecond
 	// settlePatience is the least time that a rebalance gives its new workers.
 	settlePatience = 30 * time.Second
-	// reloadTime covers the poll in which a worker notices new tasks.
-	reloadTime = 2 * time.Second
 	// maxRetired bounds the placements kept for use.old.assignment.
 	maxRetired = 1000
 )
@@ -43,6 +42,7 @@ func (l *Leader) Reconcile() (time.Duration, error) {
 			// Each step may store a new version, so the next one looks it up again.
 			for _, step := range []func(*state.Topology) error{
 				func(t *state.Topology) error { return l.meetDeadline(t, now) },
+				l.placeWaiting,
 				l.endHandover,
 				func(t *state.Topology) error { return l.rescue(t, evicted, now) },
 			} {
@@ -55,6 +55,9 @@ func (l *Leader) Reconcile() (time.Duration, error) {
 			if t.Deadline.After(now) {
 				next = min(next, t.Deadline.Sub(now))
 			}
+		}
+		if err := cmp.Or(l.steerSize(now), l.steerRollout(now)); err != nil {
+			return 0, err
 		}
 	}
 	return next, l.tellSupervisors()
@@ -79,9 +82,12 @@ func (l *Leader) meetDeadline(t *state.Topology, now time.Time) error {
 		if err == nil || errors.Is(err, zkstate.ErrTermOver) {
 			return err
 		}
+		if now.Sub(t.Deadline) < growthPatience && l.growthWouldPlace(t) {
+			return l.noteWaiting(t, err)
+		}
 		l.config.Sweep()
 		return l.resume(t, fmt.Sprintf("left as it was, because it no longer fits: %v", err))
-	case !t.Rebalance.Applied.IsZero() && (due || l.beats.allHeardSince(t, t.Rebalance.Applied.Add(reloadTime))):
+	case !t.Rebalance.Applied.IsZero() && (due || t.Replaces == "" && l.beats.allHeardSince(t, t.Rebalance.Applied)):
 		return l.resume(t, "rebalanced")
 	}
 	return nil
@@ -89,7 +95,7 @@ func (l *Leader) meetDeadline(t *state.Topology, now time.Time) error {
 
 func (l *Leader) resume(t *state.Topology, outcome string) error {
 	next := *t
-	next.Status, next.Rebalance, next.Deadline = t.Rebalance.Resume, nil, time.Time{}
+	next.Status, next.Rebalance, next.Deadline, next.Waiting = t.Rebalance.Resume, nil, time.Time{}, ""
 	return l.store(t, &next, "%s; it is %s again", outcome, next.Status)
 }
 
@@ -115,7 +121,8 @@ func (l *Leader) endHandover(t *state.Topology) error {
 	}
 	next := *t
 	next.Replaces = ""
-	return l.store(t, &next, "the workers of %s have stopped; starting those of %s", t.Replaces, t.ID)
+	l.beats.forget(t.ID)
+	return l.store(t, &next, "its old workers have stopped; starting the new ones")
 }
 
 // noteAbsences times the daemons that should be registered and are not.
@@ -194,6 +201,9 @@ func (l *Leader) evictions(now time.Time) map[string]eviction {
 // rescue moves the workers that cannot stay where they are, and no others. One
 // that fits nowhere keeps its slot, in case its supervisor comes back.
 func (l *Leader) rescue(t *state.Topology, evicted map[string]eviction, now time.Time) error {
+	if len(t.Workers) == 0 {
+		return nil
+	}
 	view := l.View()
 	reasons := l.beats.deadWorkers(t, view.Daemons, now)
 	for i, w := range t.Workers {
@@ -201,7 +211,7 @@ func (l *Leader) rescue(t *state.Topology, evicted map[string]eviction, now time
 			reasons[i] = e.why
 		}
 	}
-	if t.Status == state.Killed || len(reasons) == 0 && t.Waiting == "" {
+	if t.Status == state.Killed || len(reasons) == 0 && (t.Waiting == "" || t.Rebalance != nil) {
 		return nil
 	}
 	indexes := slices.Sorted(maps.Keys(reasons))
@@ -242,7 +252,7 @@ func (l *Leader) rescue(t *state.Topology, evicted map[string]eviction, now time
 // watchMaster ends an attempt whose master has gone silent, which YARN would
 // take ten minutes to do if the master's node is lost.
 func (l *Leader) watchMaster(now time.Time) {
-	fleet, timeouts := l.View().Fleet, l.config.Timeouts
+	fleet, timeouts := l.View().Fleet, l.config.Spec.Timeouts
 	master, ok := fleet.Master()
 	// By default a second failure within the window ends the whole application.
 	risky := yarnclient.AttemptID(fleet.Attempt).Number() > 1 && now.Sub(fleet.Since) < timeouts.FailureWindow

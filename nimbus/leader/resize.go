@@ -1,20 +1,23 @@
 package leader
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/admin"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/footprint"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/spec"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
-	"github.com/jstorm-yarn/jstorm-yarn/internal/suggest"
+
 	"github.com/jstorm-yarn/jstorm-yarn/internal/zkstate"
 	"github.com/jstorm-yarn/jstorm-yarn/nimbus/scheduler"
 )
 
 // Resize stores a new wanted size, for the application master to follow. It
-// refuses a shrink that would leave workers with nowhere to run.
+// refuses one that would leave workers with nowhere to run.
 func (l *Leader) Resize(r admin.Resize) (plan admin.ResizePlan, err error) {
 	if r.DryRun {
 		r.Request = ""
@@ -22,115 +25,170 @@ func (l *Leader) Resize(r admin.Resize) (plan admin.ResizePlan, err error) {
 	repeated := true
 	err = l.request(r.Request, func(change *zkstate.Change) error {
 		repeated = false
-		err := change.Resize(func(wanted state.Wanted) (state.Wanted, error) {
-			plan, err = l.planResize(&wanted, r)
-			return wanted, err
-		})
-		if err != nil || r.DryRun {
+		wanted := l.View().Wanted
+		if plan, err = l.planResize(&wanted, r); err != nil || r.DryRun {
 			return err
 		}
-		if err := l.term.Commit(change); err != nil {
-			return err
-		}
-		l.config.Record.Say(state.ClusterEvent, "size", "resized from %d to %d supervisors", plan.From, plan.To)
-		return nil
+		return l.want(change, wanted, "resized from %d to %d supervisors of %d MiB and %d vcores, and %d standbys",
+			plan.From, plan.To, wanted.Size.Shape.MemoryMiB, wanted.Size.Shape.VCores, wanted.Standbys)
 	})
-	if repeated {
-		size := l.View().Wanted.Supervisors
-		plan = admin.ResizePlan{From: size, To: size}
+	if wanted := l.View().Wanted; repeated {
+		plan = admin.ResizePlan{From: wanted.Supervisors, To: wanted.Supervisors, Bounds: wanted.Size.Bounds, Standbys: wanted.Standbys}
 	}
 	return plan, err
 }
 
-func (l *Leader) planResize(wanted *state.Wanted, r admin.Resize) (admin.ResizePlan, error) {
-	plan := admin.ResizePlan{From: wanted.Supervisors, To: r.Count}
-	if r.Relative {
-		plan.To += plan.From
+// want stores what the cluster should be, and records why if a reason is given.
+func (l *Leader) want(change *zkstate.Change, wanted state.Wanted, format string, args ...any) error {
+	if err := change.SetWanted(wanted, l.View().Wanted); err != nil {
+		l.term.End()
+		return fmt.Errorf("%w: %w", zkstate.ErrTermOver, err)
 	}
-	if err := spec.CheckCounts(plan.To, wanted.Standbys); err != nil {
-		return plan, err
+	if err := l.term.Commit(change); err != nil {
+		return err
 	}
-	view := l.View()
-	leaving, hosts := view.leaving(), map[string]string{}
-	var serving, stillHeld []string
-	for _, c := range view.Fleet.Containers {
-		if hosts[c.ID] = c.Host; slices.Contains(wanted.Remove, c.ID) {
-			stillHeld = append(stillHeld, c.ID)
-		} else if c.Role == state.Supervisor && leaving[c.ID] == "" {
-			serving = append(serving, c.ID)
-		}
-	}
-	for _, id := range r.Containers {
-		if !slices.Contains(serving, id) {
-			return plan, fmt.Errorf("%.100q is not a serving supervisor of this cluster; %s", id, suggest.Among(id, "supervisors", serving))
-		}
-	}
-	others := slices.DeleteFunc(serving, func(id string) bool { return slices.Contains(r.Containers, id) })
-	slices.SortFunc(others, func(a, b string) int { return state.EmptiestFirst(view.Daemons, a, b) })
-	victims := slices.Concat(r.Containers, others[:max(0, len(others)-plan.To)])
-	for _, id := range victims {
-		plan.Remove = append(plan.Remove, admin.Removal{Container: id, Host: hosts[id], Workers: len(l.roster.seats[id])})
-	}
-	wanted.Supervisors, wanted.Remove = plan.To, slices.Concat(stillHeld, victims)
-	if plan.To >= plan.From {
-		// Replacements are on their way, and the drain waits for them.
-		return plan, nil
-	}
-	return plan, l.checkDrain(wanted.Remove)
-}
-
-// checkDrain rehearses the moves that empty the given supervisors.
-func (l *Leader) checkDrain(victims []string) error {
-	offers := slices.DeleteFunc(l.offers(nil, false), func(o scheduler.Offer) bool { return slices.Contains(victims, o.Supervisor) })
-	for _, t := range l.View().Sorted() {
-		var indexes []int
-		for i, w := range t.Workers {
-			if t.Status != state.Killed && slices.Contains(victims, w.Supervisor) {
-				indexes = append(indexes, i)
-			}
-		}
-		if len(indexes) == 0 {
-			continue
-		}
-		workers, stuck := scheduler.Move(scheduler.Request{Components: t.Components, Rules: t.Rules, Previous: t.Workers}, indexes, offers)
-		if stuck != nil {
-			return fmt.Errorf("that would strand workers of topology %q, so keep more supervisors, or kill or rebalance it first: %w", t.Name, stuck)
-		}
-		var moved []state.Worker
-		for _, i := range indexes {
-			moved = append(moved, workers[i])
-		}
-		take(offers, moved)
+	l.publish(func(v *View) { v.Wanted = wanted })
+	if format != "" {
+		l.config.Record.Say(state.ClusterEvent, "cluster", format, args...)
 	}
 	return nil
 }
 
-const (
-	maxBlacklist  = 4000
-	maxHostLength = 253
-)
-
-// SetBlacklisted stops or resumes the placing of new workers on a host. Those
-// that run there stay.
-func (l *Leader) SetBlacklisted(host string, listed bool) error {
-	if host == "" || len(host) > maxHostLength || strings.ContainsFunc(host, func(r rune) bool { return r <= ' ' }) {
-		return fmt.Errorf("%.100q is not a host; name one as `cluster status` shows it", host)
+// serving lists the supervisors that are not on their way out, emptiest first.
+func (l *Leader) serving() (serving []state.Container) {
+	view := l.View()
+	leaving := view.leaving()
+	for _, c := range view.Fleet.Containers {
+		if c.Role == state.Supervisor && leaving[c.ID] == "" {
+			serving = append(serving, c)
+		}
 	}
-	return l.request("", func(change *zkstate.Change) error {
-		hosts := slices.DeleteFunc(slices.Clone(l.View().Blacklist), func(h string) bool { return strings.EqualFold(h, host) })
-		what := "taken off the blacklist"
-		if listed {
-			hosts, what = append(hosts, host), "blacklisted: it gets no new workers"
-		}
-		if len(hosts) > maxBlacklist {
-			return fmt.Errorf("the blacklist is at its limit of %d hosts; remove some", maxBlacklist)
-		}
-		change.SetBlacklist(hosts)
-		if err := l.term.Commit(change); err != nil {
-			return err
-		}
-		l.publish(func(v *View) { v.Blacklist = hosts })
-		l.config.Record.Say(state.ClusterEvent, host, "%s", what)
-		return nil
+	slices.SortFunc(serving, func(a, b state.Container) int {
+		return cmp.Or(cmp.Compare(len(l.roster.seats[a.ID]), len(l.roster.seats[b.ID])), state.EmptiestFirst(view.Daemons, a.ID, b.ID))
 	})
+	return serving
+}
+
+// removing is the wanted state's list with more victims, less those that are gone.
+func (l *Leader) removing(victims []state.Container) (ids []string) {
+	view := l.View()
+	for _, id := range view.Wanted.Remove {
+		if slices.ContainsFunc(view.Fleet.Containers, func(c state.Container) bool { return c.ID == id }) {
+			ids = append(ids, id)
+		}
+	}
+	for _, c := range victims {
+		ids = append(ids, c.ID)
+	}
+	return ids
+}
+
+func (l *Leader) planResize(wanted *state.Wanted, r admin.Resize) (admin.ResizePlan, error) {
+	size := &wanted.Size
+	if r.Step != nil {
+		r.Min, r.Max = new(wanted.Supervisors+*r.Step), new(wanted.Supervisors+*r.Step)
+	}
+	if r.Min != nil || r.Max != nil {
+		size.Bounds = state.Bounds{Min: *cmp.Or(r.Min, &size.Min), Max: *cmp.Or(r.Max, &size.Max)}
+		size.SetBy, size.SetAt = "a resize", l.config.Now()
+	}
+	wanted.Standbys = *cmp.Or(r.Standbys, &wanted.Standbys)
+	plan := admin.ResizePlan{From: wanted.Supervisors, To: size.Clamp(wanted.Supervisors), Bounds: size.Bounds, Standbys: wanted.Standbys}
+	if err := spec.CheckCounts(size.Bounds, wanted.Standbys); err != nil {
+		return plan, err
+	}
+	serving := l.serving()
+	victims, err := chooseVictims(serving, r, plan)
+	if err != nil {
+		return plan, err
+	}
+	for _, c := range victims {
+		plan.Remove = append(plan.Remove, admin.Removal{Container: c.ID, Host: c.Host, Workers: len(l.roster.seats[c.ID])})
+	}
+	wanted.Supervisors, wanted.Remove, wanted.Pins = plan.To, l.removing(victims), nil
+	if len(r.Hosts) > 0 && plan.To >= plan.From {
+		staying := slices.DeleteFunc(slices.Clone(serving), func(c state.Container) bool { return slices.Contains(victims, c) })
+		if plan.Add, wanted.Pins = pin(r.Hosts, plan.To-plan.From+len(victims), staying); len(plan.Add) == 0 {
+			return plan, errors.New("this resize adds and removes no supervisor, so a host has no bearing on it; give a count such as +1")
+		}
+	}
+	// The drains are rehearsed against the supervisors that there will be.
+	leaving, coming := wanted.Remove, max(0, plan.To-len(serving)+len(victims))
+	if shape := (state.Shape{MemoryMiB: cmp.Or(r.Shape.MemoryMiB, size.Shape.MemoryMiB), VCores: cmp.Or(r.Shape.VCores, size.Shape.VCores)}); shape != size.Shape {
+		size.Shape, plan.Reshape = shape, shape
+		leaving, coming = l.removing(serving), size.Max
+	}
+	return plan, l.checkDrain(leaving, l.phantoms(coming, size.Shape))
+}
+
+func chooseVictims(serving []state.Container, r admin.Resize, plan admin.ResizePlan) (victims []state.Container, err error) {
+	var ids []string
+	var others []state.Container
+	for _, c := range serving {
+		if ids = append(ids, c.ID); slices.Contains(r.Containers, c.ID) {
+			victims = append(victims, c)
+		} else if len(r.Hosts) == 0 || slices.Contains(r.Hosts, c.Host) {
+			others = append(others, c)
+		}
+	}
+	for _, id := range r.Containers {
+		if !slices.Contains(ids, id) {
+			return nil, fmt.Errorf("%.100q is not a serving supervisor of this cluster; `cluster status` lists them", id)
+		}
+	}
+	surplus := max(0, len(serving)-len(victims)-plan.To)
+	if surplus > len(others) {
+		return nil, fmt.Errorf("%d supervisors must go and only %d are on %s; name more hosts, or shrink by less", surplus, len(others), strings.Join(r.Hosts, ", "))
+	}
+	return append(victims, others[:surplus]...), nil
+}
+
+// pin deals new supervisors to hosts, and says how many each host then has.
+func pin(hosts []string, added int, staying []state.Container) (dealt []string, pins map[string]int) {
+	pins = map[string]int{}
+	for i := range added {
+		dealt = append(dealt, hosts[i%len(hosts)])
+		pins[dealt[i]]++
+	}
+	for _, c := range staying {
+		if pins[c.Host] > 0 {
+			pins[c.Host]++
+		}
+	}
+	return dealt, pins
+}
+
+// checkDrain rehearses the moves that empty the given supervisors.
+func (l *Leader) checkDrain(victims []string, coming []scheduler.Offer) error {
+	isVictim := func(id string) bool { return slices.Contains(victims, id) }
+	offers := append(slices.DeleteFunc(l.offers(nil, false), func(o scheduler.Offer) bool { return isVictim(o.Supervisor) }), coming...)
+	for _, t := range l.View().Sorted() {
+		if stuck := rehearseMove(t, isVictim, offers); stuck != nil {
+			return fmt.Errorf("that would strand workers of topology %q, so keep more room, or kill or rebalance it first: %w", t.Name, stuck)
+		}
+	}
+	return nil
+}
+
+// rehearseMove takes from offers the room for the workers that must leave.
+func rehearseMove(t *state.Topology, mustLeave func(supervisor string) bool, offers []scheduler.Offer) error {
+	var indexes []int
+	for i, w := range t.Workers {
+		if t.Status != state.Killed && mustLeave(w.Supervisor) {
+			indexes = append(indexes, i)
+		}
+	}
+	if len(indexes) == 0 {
+		return nil
+	}
+	workers, stuck := scheduler.Move(scheduler.Request{Components: t.Components, Rules: t.Rules, Previous: t.Workers}, indexes, offers)
+	if stuck != nil {
+		return stuck
+	}
+	var moved []state.Worker
+	for _, i := range indexes {
+		moved = append(moved, workers[i])
+	}
+	take(offers, moved, footprint.Resources.Minus)
+	return nil
 }

@@ -95,13 +95,29 @@ func (v *View) leaving() map[string]string {
 	return leaving
 }
 
+// movedOn reports whether the workers that left a supervisor have been started
+// elsewhere. One that crashes there has been, and holds nothing up.
+func (v *View) movedOn(supervisor string) bool {
+	for _, t := range v.Topologies {
+		if t.Replaces != "" || !slices.ContainsFunc(t.Past, func(past state.PastWorker) bool { return past.Supervisor == supervisor }) {
+			continue
+		}
+		for _, w := range t.Workers {
+			d, registered := v.Daemons[w.Supervisor]
+			if report := d.Report(t.ID, w.Port); registered && report.PID == 0 && report.Restarts == 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // tellSupervisors stores the work of each supervisor whose work has changed.
 func (l *Leader) tellSupervisors() error {
 	view, r := l.View(), l.roster
 	leaving := view.leaving()
 	closed := func(supervisor string) bool {
-		// One with a withheld job is not empty, though it looks so to itself.
-		return view.Wanted.Stopping || leaving[supervisor] != "" && len(r.seats[supervisor]) == 0
+		return view.Wanted.Stopping || leaving[supervisor] != "" && len(r.seats[supervisor]) == 0 && view.movedOn(supervisor)
 	}
 	for id, d := range view.Daemons {
 		if told, known := r.told[id]; d.Role == state.Supervisor && (!known || told.Closed != closed(id) || view.Wanted.Stopping) {
@@ -179,16 +195,14 @@ func (v *View) Blacklisted(host string) bool {
 	return slices.ContainsFunc(v.Blacklist, func(listed string) bool { return strings.EqualFold(listed, host) })
 }
 
-// take lowers offers by workers that have been placed on them.
-func take(offers []scheduler.Offer, workers []state.Worker) {
-	used, ports := map[string]footprint.Resources{}, map[state.Slot]bool{}
+// take applies the shares of some workers to their supervisors' offers. Ports are
+// left alone, since a supervisor has one for each of its vcores.
+func take(offers []scheduler.Offer, workers []state.Worker, apply func(free, share footprint.Resources) footprint.Resources) {
+	used := map[string]footprint.Resources{}
 	for _, w := range workers {
-		used[w.Supervisor], ports[w.Slot] = used[w.Supervisor].Plus(w.Size.Share()), true
+		used[w.Supervisor] = used[w.Supervisor].Plus(w.Size.Share())
 	}
 	for i, offer := range offers {
-		if share, ok := used[offer.Supervisor]; ok {
-			offers[i].Free = offer.Free.Minus(share)
-			offers[i].Ports = slices.DeleteFunc(offer.Ports, func(port int) bool { return ports[state.Slot{Supervisor: offer.Supervisor, Port: port}] })
-		}
+		offers[i].Free = apply(offer.Free, used[offer.Supervisor])
 	}
 }

@@ -1,6 +1,7 @@
 package leader
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -78,7 +79,7 @@ func (l *Leader) Submit(s Submission) (string, error) {
 		if err != nil {
 			return err
 		}
-		l.announce(Submit, placed, "submitted as %s, with %d workers", t.ID, len(placed.Workers))
+		l.announce(Submit, placed, "submitted as %s, %s", t.ID, cmp.Or(placed.Waiting, fmt.Sprintf("with %d workers", len(placed.Workers))))
 		return nil
 	})
 }
@@ -112,6 +113,11 @@ func (l *Leader) admit(t *state.Topology, hotDeploy bool) (old, placed *state.To
 			request.Previous = l.retired[t.Name]
 		}
 		workers, err := scheduler.Place(request, l.offers(nil, false))
+		if err != nil && l.growthWouldPlace(t) {
+			waiting := *t
+			waiting.Waiting = waitingForGrowth(err)
+			return nil, &waiting, nil
+		}
 		return nil, t.Placed(workers), err
 	case err != nil:
 		return nil, nil, err

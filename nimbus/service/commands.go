@@ -2,12 +2,10 @@ package service
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/jstorm-yarn/jstorm-yarn/internal/admin"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/definition"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/stock"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/stormthrift"
@@ -151,24 +149,6 @@ func (s *Service) SetHostInBlackList(_ context.Context, host string) error {
 
 func (s *Service) RemoveHostOutBlackList(_ context.Context, host string) error {
 	return s.tell(func(l *leader.Leader) error { return l.SetBlacklisted(host, false) })
-}
-
-func (s *Service) Admin(_ context.Context, operation, request string) (string, error) {
-	reply, err := ask(s, func(l *leader.Leader) ([]byte, error) {
-		var resize admin.Resize
-		if operation != admin.ResizeOperation || json.Unmarshal([]byte(request), &resize) != nil {
-			return nil, fmt.Errorf("this cluster does not know the operation %.50q; start it again with the release that you are using", operation)
-		}
-		plan, err := l.Resize(resize)
-		if err != nil {
-			return nil, errors.New(err.Error()) // its text, and not a stock exception
-		}
-		return json.Marshal(plan)
-	})
-	if err != nil {
-		return "", &stormthrift.Refused{Msg: err.Error()}
-	}
-	return string(reply), nil
 }
 
 func (s *Service) UpdateTaskHeartbeat(_ context.Context, beats *stormthrift.TopologyTaskHbInfo) error {
