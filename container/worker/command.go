@@ -30,15 +30,18 @@ func (s *Site) Command(job state.Job, id string, topology Installed) *exec.Cmd {
 	conf := topology.Conf
 	userPath := slices.Concat(filepath.SplitList(text(conf, "topology.classpath")), topology.Jars)
 	classPath := slices.Concat([]string{s.confPath("")}, s.runtimeJars(conf))
-	if isolated, _ := conf.Bool("topology.enable.classloader"); !isolated {
+	args := slices.Concat(jvm.PortableFlags(), memoryFlags(job.Size, conf), s.properties(job, conf))
+	if isolated, _ := conf.Bool("topology.enable.classloader"); isolated {
+		// Only here, since it turns off class data sharing. JDK 8 skips it.
+		args = append(args, "--patch-module=jdk.unsupported="+s.confPath(jdkPatch))
+	} else {
 		classPath = append(classPath, userPath...)
 	}
 	for _, name := range strings.FieldsFunc(text(conf, "worker.external"), isSeparator) {
 		classPath = append(classPath, filepath.Join(s.Runtime.Dir, "lib", "ext", name, "*"))
 	}
-	options := cmp.Or(text(conf, "topology.worker.childopts"), text(conf, "worker.gc.childopts")) + " " + job.Size.JVMOptions
-	args := slices.Concat(jvm.PortableFlags(), memoryFlags(job.Size, conf), s.properties(job, conf))
-	for option := range strings.FieldsSeq(options) {
+	_, options := jvm.WorkerOptions(conf)
+	for option := range strings.FieldsSeq(options + " " + job.Size.JVMOptions) {
 		args = append(args, strings.ReplaceAll(option, "%JSTORM_HOME%", s.Runtime.Dir))
 	}
 	args = append(args, "-cp", strings.Join(classPath, ":"),

@@ -29,7 +29,7 @@ type Installer struct {
 	fetching singleflight.Group
 	// verified maps a hash to its cached file as it was when last hashed.
 	verified sync.Map
-	// unpacked maps a topology to the hash of the jar whose resources it has.
+	// unpacked maps a topology to its resources.
 	unpacked sync.Map
 }
 
@@ -98,24 +98,41 @@ func (in *Installer) writeDefinition(blob state.Blob, dir string) (stock.Conf, e
 		ensureFile(filepath.Join(dir, "stormconf.ser"), conf))
 }
 
+// resources are the files of a jar as they were when unpacked, by path.
+type resources struct {
+	jar   string
+	files map[string]fs.FileInfo
+}
+
 func (in *Installer) unpackResources(job state.Job, jar, dir string) error {
-	last, _ := in.unpacked.Load(job.Topology)
+	stored, _ := in.unpacked.Load(job.Topology)
+	last, _ := stored.(resources)
+	next := resources{job.Files.Jar.SHA256, map[string]fs.FileInfo{}}
 	file, err := os.Open(jar)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	err = jarfile.Resources(file, func(name string, size int64, open func() (io.ReadCloser, error)) error {
+	err = jarfile.Resources(file, func(name string, open func() (io.ReadCloser, error)) (err error) {
 		path := filepath.Join(dir, name)
-		if info, err := os.Stat(path); err == nil && info.Size() == size && last == job.Files.Jar.SHA256 {
-			return nil
+		if last.jar != next.jar || !untouched(path, last.files[path]) {
+			if err := copyTo(path, open); err != nil {
+				return err
+			}
 		}
-		return copyTo(path, open)
+		next.files[path], err = os.Stat(path)
+		return err
 	})
-	if err == nil {
-		in.unpacked.Store(job.Topology, job.Files.Jar.SHA256)
+	if err != nil {
+		return err
 	}
-	return err
+	for path := range last.files {
+		if next.files[path] == nil {
+			_ = os.Remove(path) // the new jar may have made it a directory
+		}
+	}
+	in.unpacked.Store(job.Topology, next)
+	return nil
 }
 
 func copyTo(path string, open func() (io.ReadCloser, error)) error {
@@ -151,7 +168,7 @@ func (in *Installer) link(blob state.Blob, path string) error {
 func (in *Installer) fetch(blob state.Blob) error {
 	_, err, _ := in.fetching.Do(blob.SHA256, func() (any, error) {
 		path := in.cachePath(blob.SHA256)
-		if in.untouched(blob.SHA256) {
+		if then, ok := in.verified.Load(blob.SHA256); ok && untouched(path, then.(fs.FileInfo)) {
 			return nil, nil
 		}
 		if !hasHash(path, blob.SHA256) {
@@ -168,15 +185,11 @@ func (in *Installer) fetch(blob state.Blob) error {
 	return err
 }
 
-// untouched spares a relaunch the time to hash a large jar again.
-func (in *Installer) untouched(hash string) bool {
-	stored, ok := in.verified.Load(hash)
-	now, err := os.Stat(in.cachePath(hash))
-	if !ok || err != nil {
-		return false
-	}
-	then := stored.(fs.FileInfo)
-	return os.SameFile(then, now) && then.Size() == now.Size() && then.ModTime().Equal(now.ModTime())
+// untouched spares a relaunch the time to read a large file again. Then is nil
+// for a file that has not been seen.
+func untouched(path string, then fs.FileInfo) bool {
+	now, err := os.Stat(path)
+	return err == nil && os.SameFile(then, now) && then.Size() == now.Size() && then.Mode() == now.Mode() && then.ModTime().Equal(now.ModTime())
 }
 
 func hasHash(path, hash string) bool {

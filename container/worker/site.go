@@ -24,9 +24,14 @@ import (
 // EntryClass is the main class of every worker.
 const EntryClass = "jstormyarn.WorkerEntry"
 
+// jdkPatch is the directory of what the topology class loader needs of JDK 8.
+const jdkPatch = "jdk-patch"
+
 var (
 	//go:embed entry/jstormyarn/WorkerEntry.class
 	entryClass []byte
+	//go:embed entry/sun/misc/CompoundEnumeration.class
+	enumerationClass []byte
 	//go:embed logback.xml
 	logbackConf []byte
 	//go:embed jstat
@@ -76,6 +81,7 @@ func (s *Site) Prepare() error {
 		ensureFile(s.confPath("jaas.conf"), rpc.JAAS(s.Secret)),
 		ensureFile(s.confPath("jstorm.logback.xml"), logbackConf),
 		ensureFile(s.confPath("jstormyarn/WorkerEntry.class"), entryClass),
+		ensureFile(s.confPath(jdkPatch+"/sun/misc/CompoundEnumeration.class"), enumerationClass),
 		ensureFile(s.confPath("bin/jstat"), jstatScript),
 		s.Tie())
 }

@@ -9,7 +9,7 @@ import (
 	"io"
 	"os"
 	"path"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -25,12 +25,12 @@ const resourcesDir = "resources/"
 
 // Check says whether a jar is safe to unpack.
 func Check(jar *os.File) error {
-	return Resources(jar, func(string, int64, func() (io.ReadCloser, error)) error { return nil })
+	return Resources(jar, func(string, func() (io.ReadCloser, error)) error { return nil })
 }
 
 // Resources visits each file below resources/. An empty file counts as an empty
 // jar: the stock client sends one for a topology that has only lib jars.
-func Resources(jar *os.File, visit func(name string, size int64, open func() (io.ReadCloser, error)) error) error {
+func Resources(jar *os.File, visit func(name string, open func() (io.ReadCloser, error)) error) error {
 	info, err := jar.Stat()
 	if err != nil || info.Size() == 0 {
 		return err
@@ -42,11 +42,11 @@ func Resources(jar *os.File, visit func(name string, size int64, open func() (io
 	var bytes uint64
 	count := 0
 	for _, entry := range archive.File {
-		if !strings.HasPrefix(entry.Name, resourcesDir) || entry.FileInfo().IsDir() {
-			continue
+		if slices.Contains(strings.Split(entry.Name, "/"), "..") {
+			return fmt.Errorf(`its entry %.200q has ".." in its path; build the jar without it`, entry.Name)
 		}
-		if !filepath.IsLocal(entry.Name) || !strings.HasPrefix(path.Clean(entry.Name), resourcesDir) {
-			return fmt.Errorf("its entry %q leads out of %s; build the jar without it", entry.Name, resourcesDir)
+		if !strings.HasPrefix(path.Clean(entry.Name), resourcesDir) || entry.FileInfo().IsDir() {
+			continue
 		}
 		// Package zip fails an entry that outgrows its stated size.
 		bytes += min(entry.UncompressedSize64, MaxResourceBytes+1)
@@ -54,7 +54,7 @@ func Resources(jar *os.File, visit func(name string, size int64, open func() (io
 			return fmt.Errorf("its %s unpack to over %s or %d files; keep large data in HDFS instead",
 				resourcesDir, humanize.IBytes(MaxResourceBytes), MaxResources)
 		}
-		if err := visit(entry.Name, int64(entry.UncompressedSize64), entry.Open); err != nil {
+		if err := visit(entry.Name, entry.Open); err != nil {
 			return err
 		}
 	}

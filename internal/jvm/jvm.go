@@ -7,6 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+
+	"github.com/jstorm-yarn/jstorm-yarn/internal/stock"
 )
 
 // Program is the java command of a JDK.
@@ -50,4 +53,13 @@ func PortableFlags() []string {
 		flags = append(flags, "--add-opens=java.base/"+pkg+"=ALL-UNNAMED")
 	}
 	return flags
+}
+
+// WorkerOptions returns the JVM options that a conf gives its workers, and the
+// key that holds them. As in JStorm, the topology's key replaces the cluster's.
+func WorkerOptions(conf stock.Conf) (key, options string) {
+	if key = "topology.worker.childopts"; conf[key] == nil {
+		key = "worker.gc.childopts"
+	}
+	return key, strings.Join(conf.Strings(key), " ")
 }

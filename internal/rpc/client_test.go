@@ -43,6 +43,23 @@ func TestTheStockLimitPassesAndMoreIsNotSent(t *testing.T) {
 	expectWorking(t, c)
 }
 
+func TestAChunkOutlivesItsCall(t *testing.T) {
+	s := start(t, "")
+	c := s.dial(t)
+	for _, size := range []int{0, 1, maxIdleBuffer / 4, maxIdleBuffer - 30, maxIdleBuffer, maxIdleBuffer + 1} {
+		var got [][]byte
+		for _, fill := range []string{"a", "b"} {
+			if err := c.UploadChunk(t.Context(), "jar", bytes.Repeat([]byte(fill), size)); err != nil {
+				t.Fatal(err)
+			}
+			got = append(got, <-s.chunks)
+		}
+		if !bytes.Equal(got[0], bytes.Repeat([]byte("a"), size)) {
+			t.Errorf("a chunk of %d bytes was changed by the next", size)
+		}
+	}
+}
+
 func TestOnlyTheSecretLogsIn(t *testing.T) {
 	s := start(t, secret)
 	if _, err := Dial(t.Context(), s.addr, "wrong"); !errors.Is(err, ErrLoginRefused) || errors.Is(err, ErrConnection) {

@@ -50,9 +50,13 @@ func JAAS(secret string) []byte {
 
 // Conf returns the keys that make stock clients and workers log in with the JAAS file at jaasPath.
 func Conf(jaasPath string) stock.Conf {
+	// The stock DRPC server has no login, and its clients would follow the first key.
+	const plain = "backtype.storm.security.auth.SimpleTransportPlugin"
 	return stock.Conf{
-		"storm.thrift.transport":          "backtype.storm.security.auth.digest.DigestSaslTransportPlugin",
-		"java.security.auth.login.config": jaasPath,
+		"storm.thrift.transport":            "backtype.storm.security.auth.digest.DigestSaslTransportPlugin",
+		"java.security.auth.login.config":   jaasPath,
+		"drpc.thrift.transport":             plain,
+		"drpc.invocations.thrift.transport": plain,
 	}
 }
 

@@ -3,11 +3,13 @@ package rpc
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
@@ -37,9 +39,29 @@ type wire struct {
 func newWire(conn net.Conn) *wire {
 	w := &wire{conn: conn, reader: bufio.NewReader(conn), in: thrift.NewTMemoryBuffer(), out: thrift.NewTMemoryBuffer()}
 	conf := &thrift.TConfiguration{MaxMessageSize: MaxFrameSize}
-	w.iprot, w.oprot = thrift.NewTBinaryProtocolConf(w.in, conf), thrift.NewTBinaryProtocolConf(w.out, conf)
+	w.iprot, w.oprot = frameReader{thrift.NewTBinaryProtocolConf(w.in, conf), w.in.Buffer}, thrift.NewTBinaryProtocolConf(w.out, conf)
 	w.reset()
 	return w
+}
+
+// frameReader spares each chunk of an upload the copies that Thrift would make.
+type frameReader struct {
+	thrift.TProtocol
+	frame *bytes.Buffer
+}
+
+func (r frameReader) ReadBinary(ctx context.Context) ([]byte, error) {
+	size, err := r.ReadI32(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case size < 0 || int(size) > r.frame.Len():
+		return nil, fmt.Errorf("a field of %d bytes does not fit its message", size)
+	case size > maxIdleBuffer:
+		// A buffer this large is never used again.
+		return slices.Clip(r.frame.Next(int(size))), nil
+	}
+	return bytes.Clone(r.frame.Next(int(size))), nil
 }
 
 // reset readies both buffers for the next call.
@@ -67,8 +89,8 @@ func (w *wire) send() error {
 // receive reads the next frame for iprot.
 func (w *wire) receive() error { return w.readCounted(w.in.Buffer, MaxFrameSize) }
 
-// readCounted reads a length and that many bytes. The buffer grows as they
-// arrive, whatever the length claims.
+// readCounted reads a length and that many bytes. Only a peer that has sent
+// maxIdleBuffer of them is given room for all that it claims.
 func (w *wire) readCounted(into *bytes.Buffer, limit uint32) error {
 	header, err := w.reader.Peek(lengthSize)
 	if err != nil {
@@ -79,7 +101,11 @@ func (w *wire) readCounted(into *bytes.Buffer, limit uint32) error {
 		return fmt.Errorf("a message of %d bytes is over the limit of %d, or the peer speaks another protocol", size, limit)
 	}
 	if _, err = w.reader.Discard(lengthSize); err == nil {
-		_, err = io.CopyN(into, w.reader, int64(size))
+		_, err = io.CopyN(into, w.reader, int64(min(size, maxIdleBuffer)))
+	}
+	if rest := int(size) - maxIdleBuffer; rest > 0 && err == nil {
+		into.Grow(rest + bytes.MinRead)
+		_, err = io.CopyN(into, w.reader, int64(rest))
 	}
 	return closedEarly(err)
 }

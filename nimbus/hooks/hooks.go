@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"os/exec"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/spec"
@@ -128,6 +129,9 @@ func (r *Runner) call(ctx context.Context, hook spec.Hook, m message) error {
 func run(ctx context.Context, command []string, body []byte, answer io.Writer) error {
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(body), answer, answer, pipePatience
+	// A script that times out is usually waiting for a child, which must end too.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/footprint"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/jvm"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/stock"
 )
@@ -22,8 +23,6 @@ const (
 	keyHeap       = "worker.memory.size"
 	keyOverhead   = "worker.memory.overhead"
 	keyVCores     = "worker.cpu.slot.num"
-	keyOptions    = "topology.worker.childopts"
-	keyGCOptions  = "worker.gc.childopts"
 	keyOwnMaster  = "topology.master.single.worker"
 	keyMasterHeap = "topology.master.worker.memory.size"
 	keyHosts      = "isolation.scheduler.machines"
@@ -56,12 +55,8 @@ func RulesFrom(conf stock.Conf, components []state.Component) (state.Rules, erro
 		rules.Strategy = ""
 	}
 
-	// On the stock command line the first key replaces the second, and either
-	// follows the -Xmx that is made from the memory size.
-	optionsKey := keyOptions
-	if conf[keyOptions] == nil {
-		optionsKey = keyGCOptions
-	}
+	// On the command line these follow the -Xmx that is made from the memory size.
+	optionsKey, _ := jvm.WorkerOptions(conf)
 	forcedHeap := read.heapOption(optionsKey, strings.Join(read.list(optionsKey), " "))
 	rules.Size = state.WorkerSize{
 		HeapBytes:   cmp.Or(forcedHeap, read.size(keyHeap), defaultHeap),

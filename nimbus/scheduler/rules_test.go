@@ -12,6 +12,8 @@ import (
 
 const stockPin = `{"componentToNum":"{\"c0\":2}","mem":"1073741824","cpu":"0","hostName":"h1","jvm":null,"nodeId":null,"port":"7001"}`
 
+const keyOptions, keyGCOptions = "topology.worker.childopts", "worker.gc.childopts"
+
 func pinOf(tasks, more string) string {
 	return `{"componentToNum":"{` + strings.ReplaceAll(tasks, `"`, `\"`) + `}"` + more + `}`
 }

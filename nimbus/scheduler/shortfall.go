@@ -78,7 +78,7 @@ func (p *pool) diagnose(w *worker, subject string, widest *component) (Constrain
 	case len(nodes) == 0 && rule != "":
 		return Hosts, fmt.Sprintf("no supervisor%s can take work; %s", where, grow)
 	case len(nodes) == 0:
-		return Supervisors, "no supervisor can take work; " + grow
+		return Supervisors, "no supervisor can take work; " + grow + ", or see whether `cluster status` shows their hosts on the blacklist"
 	}
 
 	// narrow keeps the supervisors that have enough, and tells the most that any had.
