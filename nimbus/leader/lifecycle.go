@@ -1,6 +1,8 @@
 package leader
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -95,10 +97,11 @@ func (l *Leader) SetMonitored(name string, on bool) error {
 
 // revision is a topology's definition with a change applied.
 type revision struct {
-	base   *state.Topology
-	def    definition.Definition
-	plan   state.Plan
-	before stock.Conf
+	base *state.Topology
+	def  definition.Definition
+	plan state.Plan
+	// changed is false if the conf comes out as it was.
+	changed bool
 }
 
 // revise prepares a change without the lock, since it reads the file store. An
@@ -122,10 +125,12 @@ func (l *Leader) revise(name string, action topology.Action, id string, change s
 	} else {
 		previous = nil
 	}
-	r.before, r.def.Conf = r.def.Conf, topology.Merge(r.def.Conf, change)
+	before := r.def.Conf.JSON()
+	r.def.Conf = topology.Merge(r.def.Conf, change)
 	if r.plan, err = topology.Prepare(id, &r.def, l.config.Conf, previous); err != nil {
 		return r, err
 	}
+	r.changed = !bytes.Equal(before, r.def.Conf.JSON())
 	r.plan.Files, r.plan.Generation = r.base.Files, r.base.Generation
 	revised := *r.base
 	revised.Plan = r.plan
@@ -136,7 +141,7 @@ func (l *Leader) revise(name string, action topology.Action, id string, change s
 func (l *Leader) apply(request string, action topology.Action, r *revision, upload *Upload, amend func(next *state.Topology) (string, error)) error {
 	return l.withFiles(&r.plan.Files, r.def, upload, request, func(change *zkstate.Change) error {
 		return l.transition(change, r.base.Name, action, func(next *state.Topology) (string, error) {
-			if !slices.Equal(next.Files.Blobs(), r.base.Files.Blobs()) {
+			if next.Generation != r.base.Generation || !slices.Equal(next.Files.Blobs(), r.base.Files.Blobs()) {
 				return "", fmt.Errorf("topology %q was changed by another request meanwhile; try again", next.Name)
 			}
 			return amend(next)
@@ -154,7 +159,7 @@ func (l *Leader) Rebalance(request, name string, waitSecs *int32, afresh bool, c
 	if err != nil {
 		return err
 	}
-	if topology.NeedsRelaunch(r.before, r.def.Conf) {
+	if r.changed {
 		r.plan.Generation++
 	}
 	return l.apply(request, topology.Rebalance, &r, nil, func(next *state.Topology) (string, error) {
@@ -209,17 +214,20 @@ func (l *Leader) rebalanced(t *state.Topology, now time.Time) (*state.Topology, 
 	}
 	next := t.Placed(workers)
 	next.Plan, next.Waiting = pending.Plan, ""
-	if !reflect.DeepEqual(workers, t.Workers) || !reflect.DeepEqual(next.Components, t.Components) {
-		next.Reload = reload(t, state.ReloadTasks, now)
+	// A stock worker can swap tasks in place, but it keeps the control queue and
+	// the heartbeat of a task that has left, and its master never learns of new ones.
+	if !reflect.DeepEqual(workers, t.Workers) || next.Generation != t.Generation {
+		relaunch(next)
 	}
 	next.Rebalance = &state.Rebalance{Resume: pending.Resume, Applied: now}
 	next.Deadline = now.Add(max(wait(t, nil), settlePatience))
 	return next, nil
 }
 
-// reload always rises, whatever the clocks of successive leaders say.
-func reload(t *state.Topology, kind state.ReloadKind, now time.Time) state.Reload {
-	return state.Reload{Kind: kind, Millis: max(now.UnixMilli(), t.Reload.Millis+1)}
+// relaunch stops all of a topology's workers, and only then starts new ones.
+func relaunch(t *state.Topology) {
+	t.Generation++
+	t.Replaces = cmp.Or(t.Replaces, t.ID)
 }
 
 // Update hands running workers a changed conf. With an upload it also replaces
@@ -236,10 +244,13 @@ func (l *Leader) Update(request, name string, upload *Upload, change stock.Conf)
 		return topology.Invalid("this conf changes the tasks or the workers of topology %q, which an update cannot; use rebalance or restart", name)
 	}
 	return l.apply(request, topology.Update, &r, upload, func(next *state.Topology) (string, error) {
-		next.Plan, next.Reload = r.plan, reload(next, state.ReloadConf, l.config.Now())
-		if upload != nil {
+		old := next.Files
+		if next.Plan = r.plan; next.Files.Jar != old.Jar || !slices.Equal(next.Files.Libs, old.Libs) {
+			relaunch(next)
 			return "its jar and conf were updated", nil
 		}
+		// It always rises, whatever the clocks of successive leaders say.
+		next.Reload = state.Reload{Kind: state.ReloadConf, Millis: max(l.config.Now().UnixMilli(), next.Reload.Millis+1)}
 		return "its conf was updated", nil
 	})
 }

@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -69,7 +70,7 @@ func count(conf stock.Conf, key string, unset int) (int, error) {
 	}
 	n, ok := conf.Int(key)
 	if !ok || n < 0 || n > MaxTasks {
-		return 0, Invalid("%s is %.50v; give a whole number from 0 to %d", key, conf[key], MaxTasks)
+		return 0, Invalid("%s is %.50s; give a whole number from 0 to %d", key, fmt.Sprint(conf[key]), MaxTasks)
 	}
 	return int(n), nil
 }
