@@ -2,8 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -17,18 +17,13 @@ import (
 
 func confCommands(t *target) []*cobra.Command {
 	confValue := func(use, short string, read func(*cobra.Command, *cluster.Cluster) (stock.Conf, error)) *cobra.Command {
-		return &cobra.Command{Use: use + " KEY", Short: short, Args: arguments(1, 1),
+		return &cobra.Command{Use: use + " KEY", Short: short, Args: stockArguments(1, 1),
 			RunE: t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
 				conf, err := read(cmd, c)
 				if err != nil {
 					return err
 				}
-				value, isText := conf[args[0]].(string)
-				if !isText {
-					encoded, _ := json.Marshal(conf[args[0]]) // it came from JSON or YAML
-					value = string(encoded)
-				}
-				fmt.Fprintln(cmd.OutOrStdout(), printable(args[0]+": "+value))
+				fmt.Fprintln(cmd.OutOrStdout(), printable(args[0]+": "+javaText(conf[args[0]])))
 				return nil
 			})}
 	}
@@ -49,7 +44,7 @@ func confCommands(t *target) []*cobra.Command {
 			}
 			return stock.ParseConf([]byte(text))
 		}),
-		{Use: "classpath", Short: "Print the class path of the stock client", Args: arguments(0, 0), RunE: func(cmd *cobra.Command, _ []string) error {
+		{Use: "classpath", Short: "Print the class path of the stock client", Args: stockArguments(0, 0), RunE: func(cmd *cobra.Command, _ []string) error {
 			runtime, err := cluster.Runtime(cmd.Context(), "")
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), strings.Join(t.classPath(runtime), string(os.PathListSeparator)))
@@ -57,6 +52,26 @@ func confCommands(t *target) []*cobra.Command {
 			return err
 		}},
 	}
+}
+
+// javaText writes a setting as the stock script does, for scripts that read it.
+func javaText(value any) string {
+	var parts []string
+	switch value := value.(type) {
+	case nil:
+		return "null"
+	case []any:
+		for _, element := range value {
+			parts = append(parts, javaText(element))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			parts = append(parts, key+"="+javaText(value[key]))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return fmt.Sprint(value)
 }
 
 func zktoolCommand(t *target) *cobra.Command {
@@ -77,7 +92,7 @@ func zktoolCommand(t *target) *cobra.Command {
 				return nil
 			})}
 	}
-	return parent("zktool", "Look at the cluster's znodes",
+	return stockParent("zktool", "Look at the cluster's znodes",
 		inspect("list", "List a znode's children", func(_ []byte, children []string) string {
 			slices.Sort(children)
 			return strings.Join(children, "\n")

@@ -41,7 +41,7 @@ func jarCommand(t *target) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ours, theirs := splitJarArguments(args)
 			return reparse(cmd, ours, func(args []string) error {
-				if err := arguments(2, 2)(cmd, args); err != nil {
+				if err := stockArguments(2, 2)(cmd, args); err != nil {
 					return err
 				}
 				return t.on(t.runJar)(cmd, append(args, theirs...))
@@ -99,6 +99,8 @@ func (t *target) runJar(cmd *cobra.Command, c *cluster.Cluster, args []string) e
 	classPath := slices.Concat([]string{dir, jar}, filepath.SplitList(os.Getenv("JSTORM_CONF_DIR")), t.classPath(runtime))
 	flags := append(jvm.PortableFlags(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
 		"-Dstorm.jar="+jar, "-Djstorm.home="+runtime.Dir, "-Dstorm.options="+t.encodedOptions(),
+		// Unless the file is named, a second storm.yaml on the class path is fatal.
+		"-Dstorm.conf.file="+filepath.Join(dir, "storm.yaml"),
 		"-Dlogback.configurationFile="+filepath.Join(dir, "client_logback.xml"))
 	if len(t.excludeJars) > 0 {
 		flags = append(flags, "-Dexclude.jars="+strings.Join(t.excludeJars, ","))
@@ -116,7 +118,7 @@ func (t *target) runJar(cmd *cobra.Command, c *cluster.Cluster, args []string) e
 // clientRuntime is the cluster's own if this machine has it.
 func clientRuntime(ctx context.Context, c *cluster.Cluster) (*jstormhome.Home, error) {
 	dir := c.Record.Spec.Runtime
-	if _, err := os.Stat(dir); err != nil {
+	if !exists(dir) {
 		dir = ""
 	}
 	return cluster.Runtime(ctx, dir)
@@ -170,7 +172,10 @@ func uiConf(c *cluster.Cluster) stock.Conf {
 func clientConfCommand(t *target) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "client-conf NAME DIR", Short: "Write a conf directory for the stock client and jstorm-ui", Args: arguments(2, 2),
-		Long:    "Write a conf directory for the stock client and jstorm-ui.\n\nIt holds the cluster's secret, so only you can read it.",
+		Long: `Write a conf directory for the stock client and jstorm-ui.
+
+It holds the cluster's secret, so only you can read it. jstorm-ui reads
+~/.jstorm, and no other directory.`,
 		Example: "  jstorm-yarn cluster client-conf prod ~/prod-conf\n  JSTORM_CONF_DIR=~/prod-conf jstorm list",
 	}
 	cmd.RunE = t.onNamed(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
@@ -178,7 +183,7 @@ func clientConfCommand(t *target) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if _, err := os.Stat(filepath.Join(dir, "storm.yaml")); err == nil {
+		if exists(filepath.Join(dir, "storm.yaml")) {
 			if present, err := spec.LoadConf(filepath.Join(dir, "storm.yaml")); err != nil || present["ui.clusters"] == nil || present["cluster.name"] != c.Record.Name {
 				return fmt.Errorf("%s already holds a storm.yaml that is not this cluster's; choose another directory, or move the file", dir)
 			}

@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/cluster"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/rpc"
@@ -35,6 +37,24 @@ func (t *target) addFlags(root *cobra.Command) {
 	flags.StringArrayVarP(&t.options, "option", "c", nil, "a JStorm setting, as key=value")
 	flags.StringSliceVar(&t.excludeJars, "exclude-jars", nil, "runtime jars to leave off the class path")
 	flags.StringSliceVar(&t.includeJars, "include-jars", nil, "jars to add to the client's class path")
+}
+
+// stockArguments is arguments for a verb of the stock script, where `VERB help`
+// asks for help.
+func stockArguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 && args[0] == "help" {
+			return pflag.ErrHelp
+		}
+		return arguments(least, most)(cmd, args)
+	}
+}
+
+// stockParent is parent for a verb of the stock script.
+func stockParent(use, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := parent(use, short, children...)
+	cmd.Args = stockArguments(0, math.MaxInt)
+	return cmd
 }
 
 // optionConf reads -c as the stock client does: a value is JSON, or else text.
@@ -61,9 +81,10 @@ func (t *target) clientConf() (stock.Conf, error) {
 		return nil, err
 	}
 	path := t.configFile
-	if dir := os.Getenv("JSTORM_CONF_DIR"); path == "" && dir != "" {
-		if _, err := os.Stat(filepath.Join(dir, "storm.yaml")); err == nil {
-			path = filepath.Join(dir, "storm.yaml")
+	// The stock client looks in that directory for a --config that it cannot find.
+	if dir := os.Getenv("JSTORM_CONF_DIR"); dir != "" && !exists(path) {
+		if inDir := filepath.Join(dir, cmp.Or(path, "storm.yaml")); exists(inDir) {
+			path = inDir
 		}
 	}
 	if path == "" {
@@ -71,6 +92,11 @@ func (t *target) clientConf() (stock.Conf, error) {
 	}
 	file, err := spec.LoadConf(path)
 	return stock.Overlay(file, options), err
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // find opens the chosen cluster. Scripts choose a stock cluster through their

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -18,6 +19,7 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/internal/rpc"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/spec"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/stock"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/stormconf"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/stormthrift"
 	"github.com/jstorm-yarn/jstorm-yarn/nimbus/topology"
 	"github.com/jstorm-yarn/jstorm-yarn/nimbus/transfer"
@@ -30,7 +32,7 @@ func submitted(command, name string) string {
 
 func listCommand(t *target) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "list [TOPOLOGY]", Short: "List the topologies, or the tasks of one", Args: arguments(0, 1),
+		Use: "list [TOPOLOGY]", Short: "List the topologies, or the tasks of one", Args: stockArguments(0, 1),
 		Long: "List the topologies, or the tasks of one.\n\nIt prints a table on a terminal, and elsewhere JSON, as the stock script does.",
 	}
 	asJSON := jsonFlag(cmd)
@@ -87,7 +89,7 @@ func taskRows(info *stormthrift.TopologyInfo) (rows [][]any) {
 
 func lifecycleCommands(t *target) []*cobra.Command {
 	simple := func(verb, short string, call func(*rpc.Client, context.Context, string, string) error) *cobra.Command {
-		return &cobra.Command{Use: verb + " TOPOLOGY", Short: short, Args: arguments(1, 1),
+		return &cobra.Command{Use: verb + " TOPOLOGY", Short: short, Args: stockArguments(1, 1),
 			RunE: t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
 				return change(cmd, c, submitted(verb, args[0]), func(ctx context.Context, nimbus *rpc.Client, request string) error {
 					return call(nimbus, ctx, args[0], request)
@@ -112,7 +114,7 @@ func parseWait(cmd *cobra.Command, text string) (*int32, error) {
 
 func killCommand(t *target) *cobra.Command {
 	return &cobra.Command{
-		Use: "kill TOPOLOGY [SECONDS]", Short: "Pause a topology, and remove it after a wait", Args: arguments(1, 2),
+		Use: "kill TOPOLOGY [SECONDS]", Short: "Pause a topology, and remove it after a wait", Args: stockArguments(1, 2),
 		Long:    "Pause a topology, and remove it after a wait, which by default is its message timeout.",
 		Example: "  jstorm-yarn kill counts 0",
 		RunE: t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) (err error) {
@@ -129,7 +131,8 @@ func killCommand(t *target) *cobra.Command {
 	}
 }
 
-// confChange is a conf file, if one is named, with each -c over it.
+// confChange is a conf file, if one is named, with each -c over it. Scripts also
+// use -c to say where Nimbus is, which is no change to a topology.
 func (t *target) confChange(file string) (conf stock.Conf, err error) {
 	if file != "" {
 		if conf, err = spec.LoadConf(file); err != nil {
@@ -137,12 +140,15 @@ func (t *target) confChange(file string) (conf stock.Conf, err error) {
 		}
 	}
 	options, err := t.optionConf()
+	maps.DeleteFunc(options, func(key string, _ any) bool {
+		return stormconf.Owned(key) || key == "nimbus.host" || key == "nimbus.thrift.port"
+	})
 	return stock.Overlay(conf, options), err
 }
 
 func rebalanceCommand(t *target) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "rebalance [-r] TOPOLOGY [SECONDS] [FILE]", Short: "Place a topology again, or scale it", Args: arguments(1, 3),
+		Use: "rebalance [-r] TOPOLOGY [SECONDS] [FILE]", Short: "Place a topology again, or scale it", Args: stockArguments(1, 3),
 		Long: `Pause a topology, and after a wait place it again.
 
 FILE, or -c, may change topology.workers, topology.acker.executors,
@@ -173,7 +179,7 @@ topology.spout.parallelism and topology.bolt.parallelism.`,
 
 func restartCommand(t *target) *cobra.Command {
 	return &cobra.Command{
-		Use: "restart TOPOLOGY [FILE]", Short: "Replace a topology's workers, with a changed conf", Args: arguments(1, 2),
+		Use: "restart TOPOLOGY [FILE]", Short: "Replace a topology's workers, with a changed conf", Args: stockArguments(1, 2),
 		RunE: t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
 			conf, err := t.confChange(append(args, "")[1])
 			if err != nil {
@@ -203,7 +209,7 @@ func updateCommand(t *target) *cobra.Command {
 		}
 		return reparse(cmd, args, func(args []string) error {
 			conf, err := t.confChange(*file)
-			if err := cmp.Or(arguments(1, 1)(cmd, args), err); err != nil {
+			if err := cmp.Or(stockArguments(1, 1)(cmd, args), err); err != nil {
 				return err
 			}
 			if *jar == "" && *file == "" && len(conf) == 0 {
@@ -280,7 +286,7 @@ func sendFile(cmd *cobra.Command, path string, send func(chunk []byte) error) er
 func monitorCommand(t *target) *cobra.Command {
 	return &cobra.Command{
 		Use: "metricsMonitor TOPOLOGY true|false", Aliases: []string{"metrics_monitor"},
-		Short: "Turn a topology's performance metrics on or off", Args: arguments(2, 2),
+		Short: "Turn a topology's performance metrics on or off", Args: stockArguments(2, 2),
 		RunE: t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
 			on, err := strconv.ParseBool(args[1])
 			if err != nil {
@@ -302,7 +308,7 @@ func blacklistCommand(t *target) *cobra.Command {
 				return change(cmd, c, done, func(ctx context.Context, nimbus *rpc.Client, _ string) error { return call(nimbus, ctx, args[0]) })
 			})}
 	}
-	return parent("blacklist", "Keep new workers off a host",
+	return stockParent("blacklist", "Keep new workers off a host",
 		action("add", "Place no new workers on a host", (*rpc.Client).SetHostInBlackList),
 		action("remove", "Place workers on a host again", (*rpc.Client).RemoveHostOutBlackList))
 }
