@@ -61,8 +61,8 @@ func withField(name string, index int, value string) string {
 	return strings.Join(fields, separator)
 }
 
-// wellFormed copies the usable metrics, less the sample points of histograms,
-// which are large and which no reader uses.
+// wellFormed copies the usable metrics, and as JStorm does empties the sample
+// points of histograms, which are large and which no reader uses.
 func wellFormed(uploaded metricSet) metricSet {
 	usable := make(metricSet, len(uploaded))
 	for name, given := range uploaded {
@@ -74,7 +74,9 @@ func wellFormed(uploaded metricSet) metricSet {
 		for window, snapshot := range given {
 			if snapshot != nil {
 				lean := *snapshot
-				lean.Points, lean.PointSize = nil, nil
+				if lean.Points != nil {
+					lean.Points, lean.PointSize = []byte{}, new(int32(0))
+				}
 				metric[window] = &lean
 			}
 		}

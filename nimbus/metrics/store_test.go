@@ -226,7 +226,7 @@ func TestMalformedMetricsAreDroppedAndCounted(t *testing.T) {
 	s.Upload("t", nil, minute(0))
 	s.Upload("t", &upload{TopologyMetric: info, TaskMetric: &stormthrift.MetricInfo{}}, minute(0))
 	s.Upload(ClusterID, &upload{TopologyMetric: counters(1, good)}, minute(0))
-	if diff := cmp.Diff(metricSet{good: {60: {}}}, s.Summary("t").TopologyMetric.Metrics); diff != "" || s.Dropped() != 8 {
+	if diff := cmp.Diff(metricSet{good: {60: {Points: []byte{}, PointSize: new(int32(0))}}}, s.Summary("t").TopologyMetric.Metrics); diff != "" || s.Dropped() != 8 {
 		t.Errorf("dropped %d, want 8\n%s", s.Dropped(), diff)
 	}
 }

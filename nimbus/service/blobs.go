@@ -135,8 +135,7 @@ func (s *Service) FinishBlobUpload(_ context.Context, session string) error {
 }
 
 func (s *Service) CancelBlobUpload(_ context.Context, session string) error {
-	s.uploads.End(session)
-	return nil
+	return s.uploads.Use(session, func(*blobUpload) (bool, error) { return true, nil })
 }
 
 func (s *Service) DeleteBlob(_ context.Context, key string) error {

@@ -19,6 +19,9 @@ func (s *Service) RegisterMetrics(_ context.Context, id string, names []string) 
 
 func (s *Service) UploadTopologyMetrics(_ context.Context, id string, upload *stormthrift.TopologyMetric) error {
 	return s.tell(func(l *leader.Leader) error {
+		if streams, _ := s.Conf.Bool("topology.enable.stream.metrics"); !streams && upload != nil {
+			upload.StreamMetric = nil
+		}
 		if l.View().Topologies[id] != nil {
 			s.metrics.Upload(id, upload, time.Now())
 		}
