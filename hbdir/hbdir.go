@@ -39,13 +39,14 @@ func handleWriteDir(dir string, second int64) error {
 	if err != nil {
 		return err
 	}
+	newest := strconv.FormatInt(second, 10)
 	var earlier []int64
 	for _, entry := range entries {
-		beat, ok := parseBeat(entry.Name())
+		beat, ok := parseBeat(entry)
 		switch {
-		case !ok || beat > second || !entry.Type().IsRegular():
-			// A stray file, or a beat from before the clock stepped back, would
-			// hide the newest beat from a stock reader.
+		case !ok || beat > second || entry.Name() > newest:
+			// A stray file, or a beat from before a clock step, would hide the
+			// newest beat from a stock reader, which sorts the names as text.
 			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
 		case beat < second:
 			earlier = append(earlier, beat)
@@ -80,9 +81,9 @@ func EnsureDir(dir string) error {
 	return os.MkdirAll(dir, 0o700)
 }
 
-func parseBeat(name string) (int64, bool) {
-	beat, err := strconv.ParseInt(name, 10, 64)
-	return beat, err == nil && beat >= 0 && strconv.FormatInt(beat, 10) == name
+func parseBeat(entry os.DirEntry) (int64, bool) {
+	beat, err := strconv.ParseInt(entry.Name(), 10, 64)
+	return beat, err == nil && beat >= 0 && strconv.FormatInt(beat, 10) == entry.Name() && entry.Type().IsRegular()
 }
 
 // Reader follows the beats in a directory. It also reads a stock worker's
@@ -115,7 +116,7 @@ func handleReadDir(dir string) string {
 	entries, _ := os.ReadDir(dir) // a missing directory is a silent one
 	var beats strings.Builder
 	for _, entry := range entries {
-		if _, ok := parseBeat(entry.Name()); ok {
+		if _, ok := parseBeat(entry); ok {
 			beats.WriteString(entry.Name() + " ")
 		}
 	}

@@ -91,7 +91,9 @@ func Run(ctx context.Context, config Config) error {
 				k.Log.Error("cannot restart the daemon", "error", err)
 				restart = time.After(restartBackoff.Max)
 			}
-		case now := <-ticker.C:
+		case <-ticker.C:
+			// After a pause, the tick's own time is as old as the pause.
+			now := time.Now()
 			_ = writer.Beat(now) // the daemon finds the disk unwritable too, and makes allowance
 			k.checkBeats(now)
 		case <-exits:

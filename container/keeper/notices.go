@@ -1,12 +1,14 @@
 package keeper
 
 import (
+	"bufio"
 	"encoding/json"
 	"os"
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -23,20 +25,23 @@ type Notice struct {
 }
 
 // noticePipe outlives each daemon, so what is sent between two reaches the next.
-type noticePipe struct{ read, write *os.File }
+type noticePipe struct{ read, write int }
 
 func newNoticePipe() (*noticePipe, error) {
-	read, write, err := os.Pipe()
-	return &noticePipe{read, write}, err
+	var ends [2]int
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+		return nil, os.NewSyscallError("pipe", err)
+	}
+	return &noticePipe{ends[0], ends[1]}, unix.SetNonblock(ends[1], true)
 }
 
-func (p *noticePipe) daemonEnd() uintptr { return p.read.Fd() }
+func (p *noticePipe) daemonEnd() uintptr { return uintptr(p.read) }
 
-// send drops the notice if nobody reads. A supervisor finds a missing worker
+// send drops the notice if the pipe is full. A supervisor finds a missing worker
 // without it, and only the exit code is lost.
 func (p *noticePipe) send(notice Notice) {
-	_ = p.write.SetWriteDeadline(time.Now().Add(time.Millisecond))
-	_ = json.NewEncoder(p.write).Encode(notice)
+	line, _ := json.Marshal(notice) // plain data
+	_, _ = unix.Write(p.write, append(line, '\n'))
 }
 
 func exportPorts(ports []int) error {
@@ -63,13 +68,12 @@ func Listen(deliver func(Notice), gone func()) {
 	syscall.CloseOnExec(noticeFD)
 	go func() {
 		defer gone()
-		decoder := json.NewDecoder(os.NewFile(noticeFD, "keeper"))
-		for {
+		for lines := bufio.NewScanner(os.NewFile(noticeFD, "keeper")); lines.Scan(); {
+			// The previous daemon may have died with half of a line read.
 			var notice Notice
-			if decoder.Decode(&notice) != nil {
-				return
+			if json.Unmarshal(lines.Bytes(), &notice) == nil {
+				deliver(notice)
 			}
-			deliver(notice)
 		}
 	}()
 }

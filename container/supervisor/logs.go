@@ -18,27 +18,39 @@ type logCaps struct{ output, total int64 }
 
 var defaultLogCaps = logCaps{output: 32 << 20, total: 2 << 30}
 
-// capLogs deletes, oldest first, workers' files other than the live logs.
+// capLogs cuts down what workers have printed. Then, while the directory is too
+// large, it deletes workers' files other than the live logs, oldest first.
 func capLogs(dir string, live map[string]bool, caps logCaps) {
-	files, _ := filestore.Local(dir).List("") // tidy reports a directory that is unusable
-	slices.SortFunc(files, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
+	for _, file := range oldestFirst(dir) {
+		if name := file.Name(); isWorkerFile(name) && strings.HasSuffix(name, worker.OutputSuffix) && file.Size() > caps.output {
+			// The worker has it open for appending, so it is copied and emptied.
+			path := filepath.Join(dir, name)
+			_ = os.WriteFile(path+".1", tail(path, 0, caps.output), 0o640)
+			_ = os.Truncate(path, 0)
+		}
+	}
+	files := oldestFirst(dir)
 	var total int64
 	for _, file := range files {
 		total += file.Size()
 	}
 	for _, file := range files {
-		name, path := file.Name(), filepath.Join(dir, file.Name())
-		log, isOutput := strings.CutSuffix(name, worker.OutputSuffix)
-		switch {
-		case !strings.Contains(name, "-worker-") && filepath.Ext(name) != ".hprof":
-		case !live[log] && total > caps.total && os.Remove(path) == nil:
+		name := file.Name()
+		spare := isWorkerFile(name) && !live[strings.TrimSuffix(name, worker.OutputSuffix)]
+		if spare && total > caps.total && os.Remove(filepath.Join(dir, name)) == nil {
 			total -= file.Size()
-		case isOutput && file.Size() > caps.output:
-			// The worker has it open for appending, so it is copied and emptied.
-			_ = os.WriteFile(path+".1", tail(path, 0, caps.output), 0o640)
-			_ = os.Truncate(path, 0)
 		}
 	}
+}
+
+func oldestFirst(dir string) []fs.FileInfo {
+	files, _ := filestore.Local(dir).List("") // tidy reports a directory that is unusable
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
+	return files
+}
+
+func isWorkerFile(name string) bool {
+	return strings.Contains(name, "-worker-") || filepath.Ext(name) == ".hprof"
 }
 
 const (

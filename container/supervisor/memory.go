@@ -37,7 +37,7 @@ func (g *memoryGuard) inspect(workers []*process, all []procs.Process, limit foo
 			widest = w
 		}
 	}
-	if total.VirtualMiB <= limit.VirtualMiB {
+	if widest == nil || total.VirtualMiB <= limit.VirtualMiB {
 		g.strikes = 0
 		return nil, ""
 	}

@@ -35,14 +35,17 @@ func Reserve(count int, within Range) (*Reservation, error) {
 		candidates = rand.Perm(within.Last - within.First + 1)
 	}
 	for _, offset := range candidates {
-		err := r.hold(within.First + offset)
 		if len(r.Ports) == count {
-			return r, nil
+			break
 		}
-		if err != nil && !errors.Is(err, syscall.EADDRINUSE) {
+		// When the kernel chooses, "in use" means that it has none left.
+		if err := r.hold(within.First + offset); err != nil && (within == Range{} || !errors.Is(err, syscall.EADDRINUSE)) {
 			r.Release()
 			return nil, fmt.Errorf("reserve a port: %w", err)
 		}
+	}
+	if len(r.Ports) == count {
+		return r, nil
 	}
 	defer r.Release()
 	return nil, fmt.Errorf("%d ports are needed and this host has %d free in %d-%d; widen `ports` in the spec",

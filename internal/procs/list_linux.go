@@ -17,7 +17,7 @@ func listPIDs() map[int]uint64 {
 	if err != nil {
 		return inodes
 	}
-	defer unix.Close(dir) //nolint:errcheck // only read from
+	defer unix.Close(dir)
 	const lengthAt, nameAt = unsafe.Offsetof(unix.Dirent{}.Reclen), unsafe.Offsetof(unix.Dirent{}.Name)
 	buffer := make([]byte, 16<<10)
 	for {

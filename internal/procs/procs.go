@@ -8,8 +8,10 @@ package procs
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -64,10 +66,12 @@ func (t *Table) Scan(accept func(container string) bool) []Process {
 		id, seen := t.known[pid]
 		if seen = seen && id.inode == inodes[pid]; !seen || !id.settled {
 			known[pid] = identity{} // ends a cycle of reused pids
-			id = readMarks(pid)
-			if id.container == "" {
-				parent, _ := readStat(pid)
-				id = identify(parent.parent)
+			// Without marks, one that was seen before keeps the parent it had then.
+			if own := readMarks(pid); own.container != "" {
+				id = own
+			} else if !seen || id.container == "" {
+				s, _ := readStat(pid)
+				id = identify(s.parent)
 			}
 			id.inode, id.settled = inodes[pid], seen
 		}
@@ -91,25 +95,36 @@ func Is(container string) func(string) bool {
 	return func(mark string) bool { return mark == container }
 }
 
-// killPatience bounds the wait for a process that is stuck in the kernel.
-const killPatience = 5 * time.Second
+const (
+	// killPatience bounds the wait for a process that is stuck in the kernel.
+	killPatience = 5 * time.Second
+	// stopRounds bounds the stopping, should something go on starting processes.
+	stopRounds = 5
+)
 
 // Kill ends the chosen processes of the accepted containers, bar this one, and
 // whatever they fork meanwhile. It returns when they are gone.
+//
+// They are stopped until no new one appears, and only then killed: a child with
+// no marks of its own can be found only while its parent lives.
 func Kill(accept func(container string) bool, chosen func(Process) bool) {
 	var table Table
 	poll := time.NewTicker(2 * time.Millisecond)
 	defer poll.Stop()
-	for deadline := time.Now().Add(killPatience); time.Now().Before(deadline); <-poll.C {
+	for round, deadline := 0, time.Now().Add(killPatience); time.Now().Before(deadline); round++ {
+		found := slices.DeleteFunc(table.Scan(accept), func(p Process) bool { return p.PID == os.Getpid() || !chosen(p) })
+		signal := syscall.SIGKILL
+		if round < stopRounds && slices.ContainsFunc(found, func(p Process) bool { return p.Young }) {
+			signal = syscall.SIGSTOP
+		}
 		left := false
-		for _, p := range table.Scan(accept) {
-			if p.PID != os.Getpid() && chosen(p) && syscall.Kill(p.PID, syscall.SIGKILL) == nil {
-				left = true
-			}
+		for _, p := range found {
+			left = syscall.Kill(p.PID, signal) == nil || left
 		}
 		if !left {
 			return
 		}
+		<-poll.C
 	}
 }
 
@@ -131,12 +146,16 @@ func HasArgument(pid int, word string) bool {
 // Describe puts a wait status into words.
 func Describe(status syscall.WaitStatus) string {
 	if status.Signaled() {
-		return "was killed by " + unix.SignalName(status.Signal())
+		return "was killed by " + cmp.Or(unix.SignalName(status.Signal()), status.Signal().String())
 	}
 	return fmt.Sprintf("exited with code %d", status.ExitStatus())
 }
 
 func readMarks(pid int) (id identity) {
+	if pid == os.Getpid() {
+		// A keeper marks itself, and /proc shows only the environment it began with.
+		return identity{container: os.Getenv(ContainerMark), worker: os.Getenv(WorkerMark)}
+	}
 	environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)) // another user's has no mark of ours
 	for entry := range bytes.SplitSeq(environment, []byte{0}) {
 		name, value, _ := bytes.Cut(entry, []byte("="))

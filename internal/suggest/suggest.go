@@ -4,6 +4,7 @@ package suggest
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -16,7 +17,8 @@ const (
 // Among says which known name was probably meant, or else lists them. Plural
 // is what they are, such as "queues".
 func Among(name, plural string, known []string) string {
-	best, fewest := "", maxTypos+1
+	// A name that would have to be retyped whole resembles nothing.
+	best, fewest := "", min(maxTypos+1, utf8.RuneCountInString(name))
 	for _, candidate := range known {
 		if typos := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); typos < fewest {
 			best, fewest = candidate, typos
