@@ -68,7 +68,9 @@ func (l *Ledger) Put(content Content) (state.Blob, error) {
 		key := fmt.Sprintf("%s-%d-%d", content.SHA256, l.epoch, l.serial)
 		l.mu.Unlock()
 		if known {
-			if _, err := l.dir.Files.Stat(path.Join(l.dir.Path, blob.Key)); !errors.Is(err, fs.ErrNotExist) {
+			// One that is lost or cut short is stored again.
+			info, err := l.dir.Files.Stat(path.Join(l.dir.Path, blob.Key))
+			if err == nil && info.Size() == blob.Size || err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return blob, err
 			}
 		}

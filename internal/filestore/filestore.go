@@ -5,6 +5,7 @@ package filestore
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -55,6 +56,8 @@ func PublishOnce(s Store, name string, content io.Reader) error {
 		}
 		if _, statErr := s.Stat(name); statErr == nil {
 			err = fs.ErrExist
+		} else if others, _ := s.List(dir); len(others) > 0 {
+			err = fmt.Errorf("%s is in the way: it holds files, but no %s; delete it", s.URL(dir), base)
 		}
 	}
 	_ = s.RemoveAll(temp) // housekeeping gets it if this fails too

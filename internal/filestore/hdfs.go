@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"net"
+	"net/url"
 	"path"
 	"strings"
 	"sync/atomic"
@@ -55,7 +56,7 @@ func NewHDFS(conf *hadoopconf.Conf, user, root string) (*HDFS, error) {
 
 func (h *HDFS) path(name string) string { return path.Join(h.root, name) }
 
-func (h *HDFS) URL(name string) string { return h.url + h.path(name) }
+func (h *HDFS) URL(name string) string { return h.url + (&url.URL{Path: h.path(name)}).EscapedPath() }
 
 // connect runs a first call on the active NameNode, and returns the client that
 // made it.

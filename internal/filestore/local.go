@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Local is a Store in a directory of this machine.
@@ -40,8 +41,15 @@ func (l Local) List(dir string) ([]fs.FileInfo, error) {
 	return infos, err
 }
 
+// Rename does not use os.Rename, which refuses to replace an empty directory.
+func (l Local) Rename(from, to string) error {
+	if err := syscall.Rename(l.path(from), l.path(to)); err != nil {
+		return &os.LinkError{Op: "rename", Old: l.path(from), New: l.path(to), Err: err}
+	}
+	return nil
+}
+
 func (l Local) Open(name string) (io.ReadCloser, error) { return os.Open(l.path(name)) }
 func (l Local) Stat(name string) (fs.FileInfo, error)   { return os.Stat(l.path(name)) }
-func (l Local) Rename(from, to string) error            { return os.Rename(l.path(from), l.path(to)) }
 func (l Local) RemoveAll(name string) error             { return os.RemoveAll(l.path(name)) }
 func (l Local) URL(name string) string                  { return l.path(name) }

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -41,7 +42,7 @@ func File(name, source string, archive bool) (Item, error) {
 func Bytes(name string, data []byte) Item { return Item{Name: name, Content: blobs.Bytes(data)} }
 
 // Zip hashes an archive of the named files of a directory. Equal files give an
-// equal archive, whatever their times and modes.
+// equal archive, whatever their order, times and modes.
 func Zip(name, dir string, files []string) (Item, error) {
 	return hashed(name, true, func() (io.ReadCloser, error) {
 		reader, writer := io.Pipe()
@@ -55,7 +56,7 @@ func writeZip(w io.Writer, dir string, files []string) error {
 	// Jars are compressed already. Java's ZipInputStream cannot read a stored
 	// entry of unknown length, so they are deflated at level 0 instead.
 	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.NoCompression) })
-	for _, name := range files {
+	for _, name := range slices.Sorted(slices.Values(files)) {
 		data, err := os.ReadFile(filepath.Join(dir, name))
 		if err != nil {
 			return err
@@ -121,10 +122,21 @@ func stage(files filestore.Store, item Item, progress Progress) (yarnclient.Loca
 }
 
 func upload(files filestore.Store, name string, item Item, progress Progress) error {
+	siblings, err := files.List(path.Dir(name))
+	if err != nil {
+		return err
+	}
+	publish := filestore.PublishOnce
+	if slices.ContainsFunc(siblings, func(f fs.FileInfo) bool { return f.Name() == item.Name }) {
+		return fs.ErrExist
+	} else if len(siblings) > 0 {
+		// The same content is staged under another name, so its directory exists.
+		publish = filestore.Publish
+	}
 	source, err := item.Open()
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	return filestore.PublishOnce(files, name, progress(item, blobs.Verified(source, item.SHA256)))
+	return publish(files, name, progress(item, blobs.Verified(source, item.SHA256)))
 }

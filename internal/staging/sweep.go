@@ -3,8 +3,10 @@ package staging
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/catalog"
@@ -35,19 +37,34 @@ func Unstage(files filestore.Store, chosen func(fs.FileInfo) bool) error {
 		return err
 	}
 	for _, entry := range staged {
-		if used[entry.Name()] || !chosen(entry) {
+		// What is being uploaded, or is aside, has its hash before the first dot.
+		hash, _, _ := strings.Cut(entry.Name(), ".")
+		if used[hash] || !chosen(entry) {
 			continue
 		}
 		dir := path.Join(manifest.StagedDir, entry.Name())
-		aside := path.Join(manifest.StagedDir, rand.Text()+filestore.PartialSuffix)
+		aside := path.Join(manifest.StagedDir, hash+"."+rand.Text()+filestore.PartialSuffix)
 		if files.Rename(dir, aside) != nil {
 			continue // another sweep has taken it
 		}
-		if used, err = inUse(files); err != nil || used[entry.Name()] {
-			_ = files.Rename(aside, dir) // fails only if a start has uploaded it again
+		if used, err = inUse(files); err != nil || used[hash] {
+			if err := putBack(files, aside, dir); err != nil {
+				return err
+			}
 		}
 		if err := errors.Join(err, files.RemoveAll(aside)); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// putBack also succeeds if a start has uploaded the file again.
+func putBack(files filestore.Store, aside, dir string) error {
+	err := files.Rename(aside, dir)
+	if err != nil {
+		if _, missing := files.Stat(dir); missing != nil {
+			return fmt.Errorf("cannot move %s back to %s: %w", files.URL(aside), files.URL(dir), err)
 		}
 	}
 	return nil
