@@ -12,8 +12,7 @@ import (
 	"github.com/go-zookeeper/zk"
 )
 
-// callTimeout bounds each call. The library has no deadlines of its own, and
-// waits ten session timeouts for a frozen server's handshake.
+// callTimeout bounds each call. The library has no deadlines of its own.
 const callTimeout = 5 * time.Second
 
 // Options say where and how to connect.
@@ -47,6 +46,7 @@ func Open(opts Options) (*Session, error) {
 	conn, _, err := zk.Connect(opts.Servers, opts.SessionTimeout,
 		zk.WithEventCallback(s.onEvent),
 		zk.WithHostProvider(&serverRing{}),
+		zk.WithDialer(dialWithin(opts.SessionTimeout/time.Duration(max(1, len(opts.Servers))))),
 		zk.WithLogInfo(false),
 		zk.WithLogger(slog.NewLogLogger(opts.Log.With("from", "zookeeper").Handler(), slog.LevelInfo)))
 	if err != nil {
@@ -238,6 +238,30 @@ func isConnectionError(err error) bool {
 	}
 	_, isNetwork := errors.AsType[net.Error](err)
 	return isNetwork
+}
+
+// dialWithin limits the wait for a server's handshake. The library would give a
+// frozen server more than six session timeouts before it tried the next one.
+func dialWithin(handshake time.Duration) zk.Dialer {
+	return func(network, address string, timeout time.Duration) (net.Conn, error) {
+		conn, err := net.DialTimeout(network, address, timeout)
+		if err != nil {
+			return nil, err
+		}
+		return &greetedConn{Conn: conn, limit: max(handshake, timeout)}, nil
+	}
+}
+
+// greetedConn replaces the first read deadline, which is the handshake's.
+type greetedConn struct {
+	net.Conn
+	limit time.Duration
+	first sync.Once
+}
+
+func (c *greetedConn) SetReadDeadline(deadline time.Time) error {
+	c.first.Do(func() { deadline = time.Now().Add(c.limit) })
+	return c.Conn.SetReadDeadline(deadline)
 }
 
 // serverRing leaves names to the dialer. The library's own provider resolves

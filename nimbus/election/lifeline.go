@@ -27,10 +27,10 @@ func AwaitDeath(ctx context.Context, address string) bool {
 			return true
 		}
 		if err == nil {
-			answered = true
-			if held := hold(ctx, conn); held > lastRedial {
+			if held := hold(ctx, conn); held > lastRedial || !answered {
 				pause = firstRedial
 			}
+			answered = true
 		}
 		select {
 		case <-time.After(pause):
