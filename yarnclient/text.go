@@ -2,6 +2,9 @@ package yarnclient
 
 import (
 	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"strings"
@@ -21,27 +24,30 @@ func Gist(diagnostics string) string {
 	line, _, _ := strings.Cut(diagnostics, "\n")
 	if quoted := stderrPattern.FindStringSubmatch(diagnostics); quoted != nil {
 		written := strings.TrimSpace(quoted[1])
-		line = written[strings.LastIndexByte(written, '\n')+1:]
+		line = cmp.Or(written[strings.LastIndexByte(written, '\n')+1:], line)
 	}
-	return strings.ToValidUTF8(strings.TrimSpace(line[:min(len(line), maxGist)]), "")
+	return strings.TrimSpace(strings.ToValidUTF8(line[:min(len(line), maxGist)], ""))
 }
 
 // CopyLog copies the named log out of the frame in which a NodeManager's web
 // service sends it.
 func CopyLog(w io.Writer, response io.Reader, name string) error {
 	lines := bufio.NewReader(response)
-	for line := ""; line != "LogContents:\n"; {
-		var err error
-		if line, err = lines.ReadString('\n'); err != nil {
-			return io.ErrUnexpectedEOF
+	for inHeader := true; inHeader; {
+		line, err := lines.ReadSlice('\n')
+		if errors.Is(err, io.EOF) || errors.Is(err, bufio.ErrBufferFull) {
+			return fmt.Errorf("the NodeManager's answer holds no log: %w", io.ErrUnexpectedEOF)
+		} else if err != nil {
+			return err
 		}
+		inHeader = string(line) != "LogContents:\n"
 	}
 	// The log may be growing, so its stated length cannot be relied on.
 	trailer := "End of LogType:" + name
 	const trailerRoom = 2048
 	for {
 		ahead, err := lines.Peek(2 * trailerRoom)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			if end := strings.LastIndex(string(ahead), trailer); end >= 0 {
 				ahead = ahead[:end]
 			}

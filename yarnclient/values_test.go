@@ -75,7 +75,7 @@ func TestExits(t *testing.T) {
 		cause  string
 		blames bool
 	}{
-		{nil, "before its process started", true},
+		{nil, "no exit status", true},
 		{new(int32(0)), "normally", false},
 		{new(int32(3)), "code 3", true},
 		{new(int32(-101)), "disks", true},
