@@ -19,8 +19,6 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/internal/suggest"
 )
 
-const daemonVerb = "daemon"
-
 // exitCode ends the program with a code, and with err's message if there is one.
 type exitCode struct {
 	code int
@@ -37,7 +35,7 @@ func Main(args []string) int {
 	root.SetArgs(args)
 	// A second Ctrl-C ends a command that is slow to clean up. A container's
 	// processes get the same signal twice, from YARN and from the keeper.
-	if len(args) > 0 && args[0] != daemonVerb && args[0] != "keeper" {
+	if len(args) > 0 && args[0] != daemon.DaemonVerb && args[0] != daemon.KeeperVerb {
 		defer context.AfterFunc(ctx, stop)()
 	}
 	err, code := root.ExecuteContext(ctx), 1
@@ -149,15 +147,16 @@ func versionCommand() *cobra.Command {
 // containerCommands are how YARN and the keeper start this program.
 func containerCommands() []*cobra.Command {
 	return []*cobra.Command{
-		{Use: "keeper", Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error {
-			err := daemon.Keep(cmd.Context(), daemonVerb)
+		{Use: daemon.SweepVerb, Hidden: true, Run: func(*cobra.Command, []string) { daemon.Sweep() }},
+		{Use: daemon.KeeperVerb, Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error {
+			err := daemon.Keep(cmd.Context())
 			if errors.Is(err, keeper.ErrCannotStart) {
 				// The daemon's own message must stay the last, which YARN passes on.
 				return &exitCode{code: 1}
 			}
 			return err
 		}},
-		{Use: daemonVerb, Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error {
+		{Use: daemon.DaemonVerb, Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error {
 			code, err := daemon.Run(cmd.Context())
 			return &exitCode{code, err}
 		}},

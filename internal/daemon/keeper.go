@@ -4,8 +4,10 @@ package daemon
 
 import (
 	"context"
+	"io"
 	"log/slog"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"syscall"
@@ -16,6 +18,7 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/container/keeper"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/manifest"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/ports"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/procs"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
 )
 
@@ -34,8 +37,15 @@ func enter(logName string) (container.Self, *slog.Logger, error) {
 	return self, slog.New(slog.NewTextHandler(file, nil)), err
 }
 
+// The verbs by which this program is started inside a container.
+const (
+	KeeperVerb = "keeper"
+	DaemonVerb = "daemon"
+	SweepVerb  = "sweep"
+)
+
 // Keep runs a container's first process.
-func Keep(ctx context.Context, daemonVerb string) error {
+func Keep(ctx context.Context) error {
 	self, log, err := enter(KeeperLog)
 	if err != nil {
 		return err
@@ -58,8 +68,31 @@ func Keep(ctx context.Context, daemonVerb string) error {
 	if err != nil {
 		return err
 	}
+	if self.Role == state.Supervisor {
+		lifeline, err := startSentinel(program, string(self.ID))
+		if err != nil {
+			return err
+		}
+		defer lifeline.Close()
+	}
 	return keeper.Run(ctx, keeper.Config{
-		Container: string(self.ID), Dir: self.Dir, Command: []string{program, daemonVerb},
+		Container: string(self.ID), Dir: self.Dir, Command: []string{program, DaemonVerb},
 		Ports: reservation.Ports, Timeout: m.Spec.Timeouts.Daemon, Log: log,
 	})
 }
+
+// startSentinel leaves a shell outside the container's process group, to Sweep
+// when this process dies. A SIGKILL to the group would otherwise spare a
+// worker's child that has left it, and nobody to end that child.
+func startSentinel(program, container string) (lifeline io.Closer, err error) {
+	cmd := exec.Command("/bin/sh", "-c", `read -r _; exec "$0" `+SweepVerb, program)
+	cmd.Env = append(os.Environ(), procs.ContainerMark+"="+container)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if lifeline, err = cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	return lifeline, cmd.Start()
+}
+
+// Sweep ends every other process of the container that this one belongs to.
+func Sweep() { procs.Kill(procs.Is(os.Getenv(procs.ContainerMark)), procs.All) }

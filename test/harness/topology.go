@@ -37,6 +37,12 @@ func (c *Cluster) Ledger(name string, conf ...string) Ledger {
 	return l
 }
 
+// In is the same topology, for use in a subtest.
+func (l Ledger) In(t testing.TB) Ledger {
+	l.c = l.c.In(t)
+	return l
+}
+
 // AwaitAcks waits for inputs to be acked from now on.
 func (l Ledger) AwaitAcks() {
 	l.c.T.Helper()
