@@ -97,11 +97,10 @@ func (l *Leader) SetMonitored(name string, on bool) error {
 
 // revision is a topology's definition with a change applied.
 type revision struct {
-	base *state.Topology
-	def  definition.Definition
-	plan state.Plan
-	// changed is false if the conf comes out as it was.
-	changed bool
+	base   *state.Topology
+	def    definition.Definition
+	plan   state.Plan
+	before stock.Conf
 }
 
 // revise prepares a change without the lock, since it reads the file store. An
@@ -125,12 +124,10 @@ func (l *Leader) revise(name string, action topology.Action, id string, change s
 	} else {
 		previous = nil
 	}
-	before := r.def.Conf.JSON()
-	r.def.Conf = topology.Merge(r.def.Conf, change)
+	r.before, r.def.Conf = r.def.Conf, topology.Merge(r.def.Conf, change)
 	if r.plan, err = topology.Prepare(id, &r.def, l.config.Conf, previous); err != nil {
 		return r, err
 	}
-	r.changed = !bytes.Equal(before, r.def.Conf.JSON())
 	r.plan.Files, r.plan.Generation = r.base.Files, r.base.Generation
 	revised := *r.base
 	revised.Plan = r.plan
@@ -159,7 +156,7 @@ func (l *Leader) Rebalance(request, name string, waitSecs *int32, afresh bool, c
 	if err != nil {
 		return err
 	}
-	if r.changed {
+	if !bytes.Equal(r.before.JSON(), r.def.Conf.JSON()) {
 		r.plan.Generation++
 	}
 	return l.apply(request, topology.Rebalance, &r, nil, func(next *state.Topology) (string, error) {
@@ -248,6 +245,9 @@ func (l *Leader) Update(request, name string, upload *Upload, change stock.Conf)
 		if next.Plan = r.plan; next.Files.Jar != old.Jar || !slices.Equal(next.Files.Libs, old.Libs) {
 			relaunch(next)
 			return "its jar and conf were updated", nil
+		}
+		if !topology.SameKryo(r.before, r.def.Conf) {
+			return "", topology.Invalid("this conf changes the Kryo settings of topology %q, which running workers cannot; use rebalance or restart", name)
 		}
 		// It always rises, whatever the clocks of successive leaders say.
 		next.Reload = state.Reload{Kind: state.ReloadConf, Millis: max(l.config.Now().UnixMilli(), next.Reload.Millis+1)}

@@ -19,8 +19,6 @@ const (
 	SpoutParallelismKey = "topology.spout.parallelism"
 	LibNamesKey         = "topology.lib.name"
 	maxParallelismKey   = "topology.max.task.parallelism"
-	kryoRegisterKey     = "topology.kryo.register"
-	kryoDecoratorsKey   = "topology.kryo.decorators"
 )
 
 // Prepare validates a definition and completes it, in place, as the stock
@@ -55,10 +53,9 @@ func Prepare(id string, def *definition.Definition, cluster stock.Conf, previous
 	if plan.Rules, err = scheduler.RulesFrom(conf, plan.Components); err != nil {
 		return plan, &InvalidError{err.Error()}
 	}
-	def.Conf = stock.Overlay(own, stock.Conf{
+	def.Conf = stock.Overlay(own, kryo.conf(), stock.Conf{
 		"topology.id": id, "topology.name": NameOf(id), "storm.cluster.mode": "distributed",
 		AckersKey: int64(ackers), maxParallelismKey: conf[maxParallelismKey],
-		kryoRegisterKey: kryo.serializers, kryoDecoratorsKey: kryo.decorators,
 	})
 	return plan, nil
 }
@@ -83,8 +80,7 @@ type sizedComponent struct {
 // sizeComponents settles each component's parallelism, and writes it where the
 // worker reads it. It also gathers the components' Kryo settings.
 func sizeComponents(all []node, conf stock.Conf) ([]sizedComponent, kryoSettings, error) {
-	kryo := kryoSettings{serializers: map[string]any{}, decorators: []any{}}
-	kryo.add(conf)
+	kryo := kryoOf(conf)
 	var sized []sizedComponent
 	for _, n := range all {
 		own := stock.Conf{}
@@ -94,7 +90,10 @@ func sizeComponents(all []node, conf stock.Conf) ([]sizedComponent, kryoSettings
 				return nil, kryo, Invalid("the conf of component %q is not a JSON object: %v", n.name, err)
 			}
 		}
+		// Left here, they would hide the topology's from this component's tasks.
 		kryo.add(own)
+		delete(own, kryoRegisterKey)
+		delete(own, kryoDecoratorsKey)
 		tasks, err := parallelism(n, stock.Overlay(stock.Conf{maxParallelismKey: conf[maxParallelismKey]}, own), conf)
 		if err != nil {
 			return nil, kryo, err
@@ -180,38 +179,6 @@ func numberTasks(sized []sizedComponent, previous []state.Component) ([]state.Co
 		components = append(components, c.Component)
 	}
 	return components, nil
-}
-
-// kryoSettings are the same in every worker, or their Kryo ids would differ.
-type kryoSettings struct {
-	serializers map[string]any
-	decorators  []any
-}
-
-func (k *kryoSettings) add(conf stock.Conf) {
-	for _, entry := range asList(conf[kryoRegisterKey]) {
-		switch entry := entry.(type) {
-		case map[string]any:
-			maps.Copy(k.serializers, entry)
-		case string:
-			// A bare class must not undo the serializer that another source names.
-			if _, known := k.serializers[entry]; !known {
-				k.serializers[entry] = nil
-			}
-		}
-	}
-	for _, entry := range asList(conf[kryoDecoratorsKey]) {
-		if class, ok := entry.(string); ok && !slices.Contains(k.decorators, any(class)) {
-			k.decorators = append(k.decorators, class)
-		}
-	}
-}
-
-func asList(value any) []any {
-	if list, ok := value.([]any); ok {
-		return list
-	}
-	return []any{value}
 }
 
 func timeouts(conf stock.Conf) state.Timeouts {

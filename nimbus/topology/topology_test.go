@@ -113,6 +113,7 @@ func TestPrepareCompletesTheDefinition(t *testing.T) {
 		"topology.acker.executors": 1, "topology.max.task.parallelism": null,
 		"topology.kryo.register": {"A": null, "B": "BS", "C": null}, "topology.kryo.decorators": ["D", "E"]`), s.Conf)
 	wantEqual(t, `{"topology.tasks":2}`, s.words.common.GetJSONConf())
+	wantEqual(t, `{"task.on.differ.node":true,"topology.tasks":3}`, s.count.common.GetJSONConf())
 
 	// A rebalance or an update prepares what was stored, and must find no change.
 	first := s.Conf
@@ -175,11 +176,11 @@ func TestAChangeMustNameComponentsOfItsKind(t *testing.T) {
 	wantInvalid(t, CheckParallelism(conf(t, `"topology.bolt.parallelism": 4`), components), "not a mapping")
 }
 
-func TestMergeKeepsEarlierScaling(t *testing.T) {
-	const earlier = `"x": {"a": 1}, "topology.bolt.parallelism": {"a": 1, "b": 1}`
+func TestMergeKeepsEarlierScalingAndRegistrations(t *testing.T) {
+	const earlier = `"x": {"a": 1}, "topology.bolt.parallelism": {"a": 1, "b": 1}, "topology.kryo.register": {"A": "AS"}`
 	before := conf(t, earlier)
-	wantEqual(t, conf(t, `"x": {"b": 2}, "topology.bolt.parallelism": {"a": 1, "b": 2}`),
-		Merge(before, conf(t, `"x": {"b": 2}, "topology.bolt.parallelism": {"b": 2}`)))
+	wantEqual(t, conf(t, `"x": {"b": 2}, "topology.bolt.parallelism": {"a": 1, "b": 2}, "topology.kryo.register": {"A": "AS", "B": null}, "topology.kryo.decorators": []`),
+		Merge(before, conf(t, `"x": {"b": 2}, "topology.bolt.parallelism": {"b": 2}, "topology.kryo.register": ["B"]`)))
 	wantEqual(t, conf(t, earlier), before)
 }
 
