@@ -1,0 +1,7 @@
+package app;
+
+final class Edition {
+    static String name() {
+        return "second";
+    }
+}
