@@ -67,8 +67,10 @@ final class Lifecycle {
         topologies.remove("again");
 
         String cold = topologies.submit("hot", "");
-        t.ask("hot deploy: same id", () -> topologies.submit("hot", "'topology.hot.deploy.enable':true").equals(cold));
-        Transcript.await("the old topology to go", () -> nimbus.getClusterInfo().get_topologies_size() == 1);
+        String hot = topologies.submit("hot", "'topology.hot.deploy.enable':true");
+        t.ask("hot deploy: same id", () -> hot.equals(cold));
+        // For ten seconds stock Nimbus may take the name for the old topology's.
+        Transcript.await("the old topology to go", () -> nimbus.getClusterInfo().get_topologies_size() == 1 && nimbus.getTopologyId("hot").equals(hot));
         t.ask("hot deploy: status", () -> topologies.status("hot"));
         topologies.remove("hot");
     }
