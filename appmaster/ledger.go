@@ -128,6 +128,15 @@ func (l *ledger) resync() {
 	for _, a := range l.Asks {
 		l.Outbox.Asks = append(l.Outbox.Asks, a.Ask)
 	}
+	l.remind()
+}
+
+// remind repeats what YARN may have missed or forgotten. Even a release that it
+// has confirmed is undone if it restarts before the node has heard.
+func (l *ledger) remind() {
+	for _, ended := range l.Ended {
+		l.Outbox.Release = append(l.Outbox.Release, yarnclient.ContainerID(ended.ID))
+	}
 	for _, avoided := range l.Health.Avoided {
 		l.Outbox.Avoid = append(l.Outbox.Avoid, avoided.Host)
 	}

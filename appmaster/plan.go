@@ -65,6 +65,7 @@ func (p *planner) inherit(previous state.Fleet) {
 		return
 	}
 	p.Ended, p.Health.Avoided = slices.Concat(previous.Ended, p.Ended), slices.Clone(previous.Avoided)
+	p.remind()
 	for _, c := range previous.Containers {
 		id := yarnclient.ContainerID(c.ID)
 		if h := p.find(id); h != nil {
