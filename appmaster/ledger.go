@@ -53,10 +53,14 @@ type held struct {
 	Started bool
 	// Seen is set once its daemon has registered.
 	Seen bool
-	// Hearsay marks one that only ZooKeeper, and not yet YARN, has told us of.
-	Hearsay  bool
+	// Asked is zero for an adopted one, until its daemon has told its size.
 	Asked    state.Shape
 	Draining string
+}
+
+// runsOn goes by the host for one that only ZooKeeper has told us of.
+func (h *held) runsOn(n yarnclient.Node) bool {
+	return n.ID == h.Node || h.Node == "" && n.Host == h.Host
 }
 
 // ask is a request for one container. Each has an id of its own and is sent
@@ -148,7 +152,7 @@ func (l *ledger) adopt(survivors []yarnclient.Container, self yarnclient.Contain
 		switch known := l.find(c.ID); {
 		case c.ID == self:
 		case known != nil:
-			known.Hearsay = false
+			known.Node = c.Node
 		case l.hasEnded(c.ID):
 			l.Outbox.Release = append(l.Outbox.Release, c.ID)
 		case roleOf(c) == state.Master:
@@ -191,7 +195,7 @@ func (l *ledger) apply(reply yarnclient.AllocateReply, self yarnclient.Container
 		if slices.Contains(reply.Preempt, h.ID) {
 			l.drain(h, "YARN is about to preempt it")
 		}
-		if slices.ContainsFunc(reply.Nodes, func(n yarnclient.Node) bool { return n.ID == h.Node && n.State == yarnclient.NodeDecommissioning }) {
+		if slices.ContainsFunc(reply.Nodes, func(n yarnclient.Node) bool { return h.runsOn(n) && n.State == yarnclient.NodeDecommissioning }) {
 			l.drain(h, "its node is being decommissioned")
 		}
 	}

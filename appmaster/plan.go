@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jstorm-yarn/jstorm-yarn/hbdir"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/footprint"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
 )
@@ -68,10 +69,19 @@ func (p *planner) inherit(previous state.Fleet) {
 	p.remind()
 	for _, c := range previous.Containers {
 		id := yarnclient.ContainerID(c.ID)
-		if h := p.find(id); h != nil {
-			h.Draining, h.Asked, h.Resource.VCores = c.Draining, c.Asked, c.VCores
-		} else if c.Role == state.Master && c.ID != p.self.ID && !p.hasEnded(id) {
-			p.release(&held{Container: yarnclient.Container{ID: id, Host: c.Host}, Role: c.Role}, "a new attempt has replaced it", false)
+		told := &held{
+			Container: yarnclient.Container{ID: id, Host: c.Host, Resource: yarnclient.Resource{MemoryMiB: c.MemoryMiB, VCores: c.VCores}},
+			Role:      c.Role, Started: true, Seen: true, Asked: c.Asked, Draining: c.Draining,
+		}
+		switch h := p.find(id); {
+		case h != nil:
+			h.Draining, h.Asked, h.Resource = told.Draining, told.Asked, told.Resource
+		case c.ID == p.self.ID || p.hasEnded(id):
+		case c.Role == state.Master:
+			p.release(told, "a new attempt has replaced it", false)
+		case c.Seen:
+			// YARN may name it late, or never if the reply that did was lost.
+			p.Held = append(p.Held, told)
 		}
 	}
 	p.record.Say(state.ClusterEvent, p.self.ID, "a new application master on %s has adopted %d containers", p.self.Host, len(p.Held))
@@ -82,10 +92,13 @@ func (p *planner) matchDaemons(daemons map[string]state.Daemon, now time.Time) {
 	strangers := maps.Clone(daemons)
 	delete(strangers, p.self.ID)
 	for _, h := range slices.Clone(p.Held) {
-		_, present := daemons[string(h.ID)]
+		d, present := daemons[string(h.ID)]
 		delete(strangers, string(h.ID))
+		if present && h.Role == state.Supervisor && h.Asked == (state.Shape{}) {
+			p.learnShape(h, d)
+		}
 		switch {
-		case p.hasEnded(h.ID), h.Hearsay && !present:
+		case p.hasEnded(h.ID):
 			p.Held = slices.DeleteFunc(p.Held, func(other *held) bool { return other == h })
 			p.Outbox.Release = append(p.Outbox.Release, h.ID)
 		case !present:
@@ -103,9 +116,17 @@ func (p *planner) matchDaemons(daemons map[string]state.Daemon, now time.Time) {
 		d := strangers[id]
 		c := yarnclient.Container{ID: yarnclient.ContainerID(id), Host: d.Host, Resource: p.sizeOf(d.Role)}
 		if d.Role != state.Master && !p.hasEnded(c.ID) {
-			p.Held = append(p.Held, &held{Container: c, Role: d.Role, Started: true, Seen: true, Hearsay: true})
+			p.Held = append(p.Held, &held{Container: c, Role: d.Role, Started: true, Seen: true})
 		}
 	}
+}
+
+// learnShape works out what an earlier attempt asked for and did not publish.
+// More memory than is wanted is put down to YARN's rounding.
+func (p *planner) learnShape(h *held, d state.Daemon) {
+	granted := d.Capacity.Plus(footprint.Control)
+	h.Resource = yarnclient.Resource{MemoryMiB: granted.MemoryMiB, VCores: granted.VCores}
+	h.Asked = state.Shape{MemoryMiB: min(granted.MemoryMiB, p.wanted.Size.Shape.MemoryMiB), VCores: granted.VCores}
 }
 
 // awaitDaemon replaces a container that has been silent for too long. YARN
