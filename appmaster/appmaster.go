@@ -282,6 +282,8 @@ func (m *Master) collectLaunches(now time.Time) {
 		case !done:
 		case err == nil || h.Seen:
 			h.Started = true
+		case errors.Is(err, yarnclient.ErrUnavailable) && now.Sub(h.Granted) < m.config.Patience:
+			// It may be running, and be given work at any moment. A launch is safe to repeat.
 		default:
 			l.release(h, "it could not be started: "+err.Error(), true)
 			l.blame(h, now)

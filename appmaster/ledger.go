@@ -50,6 +50,7 @@ type ledger struct {
 type held struct {
 	yarnclient.Container
 	Role    state.Role
+	Granted time.Time
 	Started bool
 	// Seen is set once its daemon has registered.
 	Seen bool
@@ -177,7 +178,7 @@ func (l *ledger) apply(reply yarnclient.AllocateReply, self yarnclient.Container
 		}
 		// A scheduler that counts only memory grants one vcore whatever was asked.
 		c.Resource.VCores = max(c.Resource.VCores, a.Resource.VCores)
-		l.Held, l.Trouble = append(l.Held, &held{Container: c, Role: a.Role, Asked: state.Shape(a.Resource)}), ""
+		l.Held, l.Trouble = append(l.Held, &held{Container: c, Role: a.Role, Granted: now, Asked: state.Shape(a.Resource)}), ""
 		l.record.Say(state.ContainerEvent, string(c.ID), "granted on %s for a %s, with %d MiB and %d vcores", c.Host, a.Role, c.Resource.MemoryMiB, c.Resource.VCores)
 	}
 	for _, exit := range reply.Exits {
