@@ -182,12 +182,12 @@ func (l *Leader) request(id string, do func(*zkstate.Change) error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	defer l.config.Wake()
-	if err := l.observe(); err != nil || slices.Contains(l.requests, id) {
+	if err := l.observe(); err != nil || slices.Contains(l.requests, keptID(id)) {
 		return err
 	}
 	change, requests := l.term.Begin(), l.requests
 	if id != "" {
-		requests = append(slices.Clone(requests[max(0, len(requests)+1-keptRequests):]), id[:min(len(id), maxRequestID)])
+		requests = append(slices.Clone(requests[max(0, len(requests)+1-keptRequests):]), keptID(id))
 		change.SetRequests(requests)
 	}
 	if err := do(change); err != nil {
@@ -199,11 +199,14 @@ func (l *Leader) request(id string, do func(*zkstate.Change) error) error {
 
 const maxRequestID = 64
 
+// keptID is the part of a request's id that is kept.
+func keptID(id string) string { return id[:min(len(id), maxRequestID)] }
+
 // Done reports whether the request with this id has taken effect.
 func (l *Leader) Done(request string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.Contains(l.requests, request)
+	return slices.Contains(l.requests, keptID(request))
 }
 
 // commit stores a change that turns one topology into another. Either may be

@@ -95,7 +95,10 @@ func (l *Leader) meetDeadline(t *state.Topology, now time.Time) error {
 
 func (l *Leader) resume(t *state.Topology, outcome string) error {
 	next := *t
-	next.Status, next.Rebalance, next.Deadline, next.Waiting = t.Rebalance.Resume, nil, time.Time{}, ""
+	next.Status, next.Rebalance, next.Deadline = t.Rebalance.Resume, nil, time.Time{}
+	if len(t.Workers) > 0 {
+		next.Waiting = ""
+	}
 	return l.store(t, &next, "%s; it is %s again", outcome, next.Status)
 }
 
