@@ -11,6 +11,7 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/internal/admin"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/zkstate"
+	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
 )
 
 // turnPatience bounds one container's upgrade, its downloads and the roll of its
@@ -36,6 +37,16 @@ func (l *Leader) Upgrade(u admin.Upgrade) error {
 	})
 }
 
+// gone reports whether a container has ended. The fleet lists no exit for one
+// that an earlier attempt, cut off from ZooKeeper, never published.
+func (v *View) gone(container string) bool {
+	_, ended := v.Fleet.EndOf(container)
+	_, registered := v.Daemons[container]
+	return ended || !registered &&
+		yarnclient.ContainerID(container).Attempt().Number() < yarnclient.AttemptID(v.Fleet.Attempt).Number() &&
+		!slices.ContainsFunc(v.Fleet.Containers, func(c state.Container) bool { return c.ID == container })
+}
+
 // steerRollout gives one container after another its turn, and turns back at
 // the first that cannot run the release.
 func (l *Leader) steerRollout(now time.Time) error {
@@ -48,10 +59,9 @@ func (l *Leader) steerRollout(now time.Time) error {
 	refused := func(d state.Daemon) bool { return d.RefusedSerial == r.Serial }
 	behind := func(d state.Daemon) bool { return !refused(d) && (d.Release != r.Release.ID() || d.Outdated > 0) }
 	current, registered := view.Daemons[r.Turn]
-	_, ended := view.Fleet.EndOf(r.Turn)
 	failure := ""
 	switch {
-	case r.Turn == "" || ended:
+	case r.Turn == "" || view.gone(r.Turn):
 	case registered && refused(current):
 		failure = current.Refusal
 	case registered && !behind(current):
