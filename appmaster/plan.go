@@ -29,7 +29,7 @@ type planner struct {
 	labelled    bool
 	// patience is how long a daemon may be absent before its container is replaced.
 	patience time.Duration
-	// nodes lists YARN's nodes. It is called only when there is something to place.
+	// nodes lists YARN's nodes. It is slow, so it is called only when there is need.
 	nodes func() []yarnclient.Node
 
 	wanted     state.Wanted
@@ -62,11 +62,17 @@ func (p *planner) inherit(previous state.Fleet) {
 		return
 	}
 	p.Inherited = true
-	if previous.Attempt == "" {
+	if yarnclient.ContainerID(p.self.ID).Attempt().Number() == 1 {
 		return
 	}
 	p.Ended, p.Health.Avoided = slices.Concat(previous.Ended, p.Ended), slices.Clone(previous.Avoided)
 	p.remind()
+	// YARN carries the blacklist over without saying what is on it.
+	for _, node := range p.nodes() {
+		if !p.Health.avoids(node.Host) {
+			p.Outbox.Readmit = append(p.Outbox.Readmit, node.Host)
+		}
+	}
 	for _, c := range previous.Containers {
 		id := yarnclient.ContainerID(c.ID)
 		told := &held{
