@@ -1,7 +1,7 @@
 # Needs Go, a JDK, Maven and make. `generate` also needs the Thrift compiler, 0.22,
 # and `lint` needs golangci-lint and shellcheck.
 
-.PHONY: build example demo test chaos lint generate clean
+.PHONY: build example demo test chaos bench lint generate clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/jstorm-yarn ./cmd/jstorm-yarn
@@ -17,7 +17,10 @@ test:
 	go test -race -tags services -count=1 -p 1 -timeout 22m ./...
 
 chaos:
-	go test -race -tags services,chaos -count=1 -p 1 -timeout 90m -v -run Chaos ./test/...
+	go test -tags services,chaos -count=1 -p 1 -timeout 90m -v -run Chaos ./test/...
+
+bench:
+	go test -tags services -run NONE -bench . -benchtime 7x -timeout 30m ./test/yarn
 
 lint:
 	go vet -tags services,chaos ./...

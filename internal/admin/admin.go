@@ -2,7 +2,20 @@
 // stock ones. They travel as JSON in the Thrift call `admin`.
 package admin
 
-import "github.com/jstorm-yarn/jstorm-yarn/internal/state"
+import (
+	"errors"
+	"strings"
+
+	"github.com/jstorm-yarn/jstorm-yarn/internal/rpc"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/zkstate"
+)
+
+// LeaderChanged reports whether a call failed for want of a leader, and so may
+// succeed if it is made again. Thrift carries an undeclared failure only as text.
+func LeaderChanged(err error) bool {
+	return err != nil && (errors.Is(err, rpc.ErrConnection) || strings.Contains(rpc.Message(err), zkstate.ErrTermOver.Error()))
+}
 
 // The names of the operations.
 const (

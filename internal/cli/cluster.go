@@ -11,12 +11,13 @@ import (
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/cluster"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/spec"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/web"
 )
 
 func clusterCommand(t *target) *cobra.Command {
 	return parent("cluster", "Start, inspect, resize and stop logical clusters",
 		startCommand(), clusterListCommand(), statusCommand(t), eventsCommand(t), resizeCommand(t), upgradeCommand(t),
-		clientConfCommand(t), stopCommand(t), destroyCommand(t))
+		clientConfCommand(t), tokenCommand(t), stopCommand(t), destroyCommand(t))
 }
 
 func timeoutFlag(cmd *cobra.Command, timeout *time.Duration) {
@@ -114,6 +115,17 @@ func printSize(cmd *cobra.Command, c *cluster.Cluster) error {
 			report.Name, report.State, report.ApplicationID, report.Supervisors.Running, report.Standbys.Running, len(report.Topologies))
 	}
 	return err
+}
+
+func tokenCommand(t *target) *cobra.Command {
+	return &cobra.Command{
+		Use: "token [NAME]", Short: "Print the token for a cluster's HTTP interface", Args: arguments(0, 1),
+		Example: `  curl -H "Authorization: Bearer $(jstorm-yarn cluster token prod)" URL/api/v1/status`,
+		RunE: t.onNamed(func(cmd *cobra.Command, c *cluster.Cluster, _ []string) error {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), web.Token(c.Record.Secret))
+			return err
+		}),
+	}
 }
 
 func stopCommand(t *target) *cobra.Command {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jstorm-yarn/jstorm-yarn/internal/admin"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/catalog"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/manifest"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/rpc"
@@ -129,8 +130,7 @@ func (c *Cluster) Call(ctx context.Context, do func(*rpc.Client) error) error {
 	giveUp := time.Now().Add(leaderPatience)
 	return c.await(ctx, func() (bool, error) {
 		err := c.callLeader(ctx, store, do)
-		// Thrift carries an undeclared failure only as text.
-		if err == nil || !errors.Is(err, rpc.ErrConnection) && !strings.Contains(rpc.Message(err), zkstate.ErrTermOver.Error()) {
+		if !admin.LeaderChanged(err) {
 			return true, err
 		}
 		if app, yarnErr := c.application(ctx); app == nil && yarnErr == nil {
@@ -182,6 +182,9 @@ func (c *Cluster) Events(ctx context.Context) ([]state.Event, error) {
 }
 
 // StormConf is the cluster's storm.yaml, less what differs between machines.
-func (c *Cluster) StormConf() stock.Conf {
-	return manifest.Manifest{Name: c.Record.Name, Spec: c.Record.Spec, ZooKeeper: c.Record.ZooKeeper, Root: c.Record.Root}.StormConf()
+func (c *Cluster) StormConf() stock.Conf { return c.manifest().StormConf() }
+
+// manifest is as much of the cluster's as its record holds.
+func (c *Cluster) manifest() manifest.Manifest {
+	return manifest.Manifest{Name: c.Record.Name, Spec: c.Record.Spec, ZooKeeper: c.Record.ZooKeeper, Root: c.Record.Root}
 }

@@ -124,7 +124,7 @@ func (s *Site) mayCreateQueue(ctx context.Context, name string) bool {
 }
 
 var (
-	shippedKeys = regexp.MustCompile(`^(fs\.defaultFS|dfs\.|yarn\.resourcemanager\.|hadoop\.rpc\.|hadoop\.security\.authentication)`)
+	shippedKeys = regexp.MustCompile(`^(fs\.defaultFS|dfs\.|yarn\.resourcemanager\.|yarn\.web-proxy\.address|hadoop\.rpc\.|hadoop\.security\.authentication)`)
 	secretKeys  = regexp.MustCompile(`(?i)password|secret|credential|zk-auth`)
 )
 

@@ -223,7 +223,7 @@ func (s *start) claim(ctx context.Context, runtime *jstormhome.Home) (*zkstate.S
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkStateIsThere(store); err != nil {
+	if err := cmp.Or(store.CheckOwner(s.session.ACL), s.checkStateIsThere(store)); err != nil {
 		return nil, err
 	}
 	if err := store.Create(); err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/status"
@@ -14,9 +13,8 @@ import (
 // Status reads ZooKeeper directly, so it works with no leader, and it does
 // without the ResourceManager if that is away.
 func (c *Cluster) Status(ctx context.Context) (status.Cluster, error) {
-	report := status.New(c.Record.Name)
-	report.Local, report.Queue = c.Site.Local(), c.Record.Spec.Queue
-	report.ZooKeeper = strings.Join(c.Record.ZooKeeper, ",") + c.Record.Root
+	report := status.Of(c.manifest(), time.Now())
+	report.Local = c.Site.Local()
 	app, yarnErr := c.application(ctx)
 	snapshot, err := c.snapshot(ctx)
 	if errors.Is(err, ErrStopped) {
@@ -25,9 +23,6 @@ func (c *Cluster) Status(ctx context.Context) (status.Cluster, error) {
 		return report, err
 	}
 	report.Fill(snapshot, app != nil || yarnErr != nil && len(snapshot.Daemons) > 0)
-	if next, ok := c.Record.Spec.Schedule.Next(time.Now()); ok {
-		report.Size.Next = &next
-	}
 	if yarnErr != nil {
 		report.Problems = append(report.Problems, yarnErr.Error())
 	} else if app != nil && app.State != yarnclient.StateRunning {
@@ -44,10 +39,5 @@ func (c *Cluster) snapshot(ctx context.Context) (s status.Snapshot, err error) {
 	if exists, err := store.Exists(); !exists {
 		return s, cmp.Or(err, ErrStopped)
 	}
-	var errs [4]error
-	s.Observed, errs[0] = store.Observe()
-	s.Seat, errs[1] = store.Seat()
-	s.Topologies, s.Unreadable, errs[2] = store.Topologies()
-	s.Blacklist, errs[3] = store.Blacklist()
-	return s, cmp.Or(errs[:]...)
+	return status.Read(store)
 }

@@ -54,7 +54,7 @@ func Keep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	count := 1
+	count := 2 // Thrift and HTTP
 	if self.Role == state.Supervisor {
 		// Twice as many as can run, so a new worker need not wait for one that stops.
 		count = 2 * self.Grant.VCores

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"os"
@@ -35,22 +36,26 @@ func (h *host) govern(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	self, port := h.identity(), keeper.Ports()[0]
-	self.Address = net.JoinHostPort(self.Host, strconv.Itoa(port))
-	listener, err := net.Listen("tcp4", self.Address)
-	if err != nil {
+	self, ports := h.identity(), keeper.Ports()
+	self.Address = net.JoinHostPort(self.Host, strconv.Itoa(ports[0]))
+	webAddress := net.JoinHostPort(self.Host, strconv.Itoa(ports[1]))
+	self.URL = "http://" + webAddress + "/"
+	listener, thriftErr := net.Listen("tcp4", self.Address)
+	webListener, err := net.Listen("tcp4", webAddress)
+	if err := cmp.Or(thriftErr, err); err != nil {
 		return err
 	}
 	h.presence.announce(self)
 
 	duties, ctx := errgroup.WithContext(ctx)
 	if self.Role == state.Master {
-		master, err := h.newMaster(yarn, port)
+		master, err := h.newMaster(yarn, yarnclient.Registration{Host: self.Host, Port: ports[0], TrackingURL: self.URL})
 		if err != nil {
 			return err
 		}
 		duties.Go(func() error { return master.Run(ctx, h.session.Subscribe(), h.link.Follow("appmaster", ioLoopLimit)) })
 	}
+	duties.Go(func() error { return h.api().Serve(ctx, webListener, h.log) })
 	duties.Go(func() error {
 		return nimbus.Run(ctx, nimbus.Config{
 			Manifest: h.manifest, Self: state.Leader{Container: self.Container, Application: self.Application, Address: self.Address},
@@ -71,7 +76,7 @@ func (h *host) failAttempt(ctx context.Context, yarn resourceManager, attempt st
 	}
 }
 
-func (h *host) newMaster(rm resourceManager, port int) (master *appmaster.Master, err error) {
+func (h *host) newMaster(rm resourceManager, registration yarnclient.Registration) (master *appmaster.Master, err error) {
 	m, path := h.manifest, h.self.Path("journal.json")
 	token, _ := h.credentials.OfKind(credentials.KindAMRM) // local mode has none
 	saved, _ := os.ReadFile(path)                          // nor has a first daemon a journal
@@ -97,7 +102,7 @@ func (h *host) newMaster(rm resourceManager, port int) (master *appmaster.Master
 			ID: string(h.self.ID), Role: state.Master, Host: h.self.Host, Seen: true,
 			MemoryMiB: h.self.Grant.MemoryMiB, VCores: h.self.Grant.VCores,
 		},
-		Registration: yarnclient.Registration{Host: h.self.Host, Port: port},
+		Registration: registration,
 		StandbySize:  yarnclient.Resource{MemoryMiB: footprint.NimbusGrant(m.VirtualRatio), VCores: 1},
 		Labelled:     m.Spec.NodeLabel != "",
 		Launch: func(role state.Role, grant yarnclient.Resource) yarnclient.LaunchContext {

@@ -41,6 +41,8 @@ func (s *Spec) keys(supervisors *counts) []key {
 		{"node_label", scalar(&s.NodeLabel, text)},
 		{"priority", scalar(&s.Priority, between(0, math.MaxInt32))},
 		{"ports", scalar(&s.Ports, parsePorts)},
+		{"viewers", s.setViewers},
+		{"open_thrift", scalar(&s.OpenThrift, parseBool)},
 		{"timeouts.session", scalar(&s.Timeouts.Session, parseDuration)},
 		{"timeouts.daemon", scalar(&s.Timeouts.Daemon, atLeast(3*time.Second))},
 		{"timeouts.container", scalar(&s.Timeouts.Container, parseDuration)},
@@ -135,6 +137,12 @@ func words(node *yaml.Node) (list []string, err error) {
 		return nil, errors.New("give one value, or a list of them")
 	}
 	return list, nil
+}
+
+func (s *Spec) setViewers(node *yaml.Node) error {
+	users, err := words(node)
+	s.Viewers = strings.Fields(strings.ReplaceAll(strings.Join(users, " "), ",", " "))
+	return err
 }
 
 func (s *Spec) setZooKeeper(node *yaml.Node) error {

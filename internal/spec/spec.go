@@ -34,9 +34,13 @@ type Spec struct {
 	NodeLabel   string            `json:"node_label,omitempty"`
 	Priority    int               `json:"priority,omitempty"`
 	Ports       ports.Range       `json:"ports,omitzero"`
-	Timeouts    Timeouts          `json:"timeouts"`
-	Hooks       Hooks             `json:"hooks"`
-	Storm       stock.Conf        `json:"storm,omitempty"`
+	// Viewers are other users who may read through the proxy of YARN.
+	Viewers []string `json:"viewers,omitempty"`
+	// OpenThrift lets clients in without a login.
+	OpenThrift bool       `json:"open_thrift,omitempty"`
+	Timeouts   Timeouts   `json:"timeouts"`
+	Hooks      Hooks      `json:"hooks"`
+	Storm      stock.Conf `json:"storm,omitempty"`
 }
 
 type Supervisors struct {

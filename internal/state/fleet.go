@@ -98,6 +98,8 @@ type Daemon struct {
 	RefusedSerial int    `json:"refused_serial,omitempty"`
 	// Address is the Thrift address of a Nimbus.
 	Address string `json:"address,omitempty"`
+	// URL is its HTTP address.
+	URL string `json:"url,omitempty"`
 
 	// The rest is a supervisor's.
 	Capacity footprint.Resources `json:"capacity,omitzero"`

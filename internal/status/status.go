@@ -3,11 +3,13 @@
 package status
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/jstorm-yarn/jstorm-yarn/internal/manifest"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/schedule"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/zkstate"
@@ -82,6 +84,7 @@ type Container struct {
 	PID       int    `json:"pid"`
 	KeeperPID int    `json:"keeper_pid"`
 	Address   string `json:"address,omitempty"`
+	URL       string `json:"url,omitempty"`
 	Release   string `json:"release,omitempty"`
 	MemoryMiB int64  `json:"memory_mib"`
 	VCores    int    `json:"vcores"`
@@ -125,6 +128,16 @@ func New(name string) Cluster {
 	}
 }
 
+// Of is New, with what a manifest says.
+func Of(m manifest.Manifest, now time.Time) Cluster {
+	c := New(m.Name)
+	c.Local, c.Queue, c.ZooKeeper = m.Local(), m.Spec.Queue, strings.Join(m.ZooKeeper, ",")+m.Root
+	if next, ok := m.Spec.Schedule.Next(now); ok {
+		c.Size.Next = &next
+	}
+	return c
+}
+
 // Snapshot is what ZooKeeper holds.
 type Snapshot struct {
 	state.Observed
@@ -132,6 +145,16 @@ type Snapshot struct {
 	Topologies map[string]*state.Topology
 	Unreadable map[string]error
 	Blacklist  []string
+}
+
+// Read takes a snapshot.
+func Read(store *zkstate.Store) (s Snapshot, err error) {
+	var errs [4]error
+	s.Observed, errs[0] = store.Observe()
+	s.Seat, errs[1] = store.Seat()
+	s.Topologies, s.Unreadable, errs[2] = store.Topologies()
+	s.Blacklist, errs[3] = store.Blacklist()
+	return s, cmp.Or(errs[:]...)
 }
 
 // Fill completes a report. Live says whether the cluster's application runs.
@@ -195,7 +218,7 @@ func describeContainer(held state.Container, daemons map[string]state.Daemon) Co
 	d, registered := daemons[held.ID]
 	c := Container{
 		ID: held.ID, Role: held.Role, Host: held.Host, State: Running, MemoryMiB: held.MemoryMiB, VCores: held.VCores,
-		PID: d.PID, KeeperPID: d.KeeperPID, Address: d.Address, Release: d.Release,
+		PID: d.PID, KeeperPID: d.KeeperPID, Address: d.Address, URL: d.URL, Release: d.Release,
 	}
 	switch {
 	case !registered && held.Seen:

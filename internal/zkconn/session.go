@@ -151,6 +151,14 @@ func (s *Session) Children(path string) ([]string, error) {
 	})
 }
 
+// ACL reads who may do what to a znode.
+func (s *Session) ACL(path string) ([]zk.ACL, error) {
+	return call(s, func() ([]zk.ACL, error) {
+		acl, _, err := s.conn.GetACL(path)
+		return acl, err
+	})
+}
+
 func (s *Session) Watch(path string) (*Node, error) {
 	return watched(s, cacheKey{path: path}, func() (*Node, error) {
 		data, stat, _, err := s.conn.GetW(path)

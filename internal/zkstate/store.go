@@ -65,6 +65,8 @@ type Store struct {
 	root string
 	// private is the owner's alone; anyone reads public, and anyone writes open.
 	private, public, open []zk.ACL
+	// trident is for the state that workers keep.
+	trident []zk.ACL
 }
 
 // New gives access to the cluster at root. The connection must have logged in
@@ -76,6 +78,7 @@ func New(conn zkconn.Conn, root, secret string) *Store {
 		private: private,
 		public:  slices.Concat(private, zk.WorldACL(zk.PermRead)),
 		open:    zk.WorldACL(zk.PermAll),
+		trident: zk.WorldACL(zk.PermAll),
 	}
 }
 
@@ -102,23 +105,51 @@ func (s *Store) Inspect(node string) (data []byte, children []string, err error)
 	return found.Data, children, err
 }
 
+// skeleton is the znodes that a cluster always has, parents first.
+func (s *Store) skeleton() []*zk.CreateRequest {
+	nodes := []*zk.CreateRequest{
+		s.create("", nil, s.public), s.create(transactionalDir, nil, s.trident), s.create(TransactionalRoot, nil, s.trident),
+	}
+	for _, dir := range stockDirs {
+		nodes = append(nodes, s.create(dir, nil, s.public))
+	}
+	for _, dir := range []string{ownDir, epochPath, daemonsDir, topologiesDir, workDir, blobsDir, eventsDir} {
+		nodes = append(nodes, s.create(dir, nil, s.private))
+	}
+	return append(nodes,
+		s.create(wantedPath, state.Encode(state.Wanted{}), s.private),
+		s.create(fleetPath, state.Encode(state.Fleet{}), s.private),
+		s.create(requestsPath, state.Encode([]string{}), s.private),
+		s.create(blacklistPath, state.Encode([]string{}), s.private))
+}
+
+// CheckOwner refuses znodes that anyone else has made or may change. Whoever can
+// write an assignment runs code as the cluster's owner.
+func (s *Store) CheckOwner(aclOf func(path string) ([]zk.ACL, error)) error {
+	for _, node := range s.skeleton() {
+		acl, err := aclOf(node.Path)
+		if errors.Is(err, zk.ErrNoNode) && node.Path == s.root {
+			return nil
+		}
+		if err == nil && !slices.Equal(acl, node.Acl) || errors.Is(err, zk.ErrNoAuth) {
+			return fmt.Errorf("the znode %s was made by someone else, or others may change it; have %s deleted, and destroy the cluster to start afresh", node.Path, s.root)
+		}
+		if err := ignore(err, zk.ErrNoNode); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Create makes the cluster's znodes, all or none, unless they exist.
 func (s *Store) Create() error {
 	if err := s.createShared(path.Dir(s.root)); err != nil {
 		return err
 	}
-	ops := []any{s.create("", nil, s.public), s.create(transactionalDir, nil, s.open)}
-	for _, dir := range stockDirs {
-		ops = append(ops, s.create(dir, nil, s.public))
+	var ops []any
+	for _, node := range s.skeleton() {
+		ops = append(ops, node)
 	}
-	for _, dir := range []string{ownDir, epochPath, daemonsDir, topologiesDir, workDir, blobsDir, eventsDir} {
-		ops = append(ops, s.create(dir, nil, s.private))
-	}
-	ops = append(ops,
-		s.create(wantedPath, state.Encode(state.Wanted{}), s.private),
-		s.create(fleetPath, state.Encode(state.Fleet{}), s.private),
-		s.create(requestsPath, state.Encode([]string{}), s.private),
-		s.create(blacklistPath, state.Encode([]string{}), s.private))
 	if err := s.conn.Multi(ops...); !errors.Is(err, zk.ErrNodeExists) {
 		return err
 	}
@@ -161,7 +192,8 @@ func (s *Store) deleteTree(top string, multi func(...any) error) error {
 	var visit func(dir string) error
 	visit = func(dir string) error {
 		names, err := s.conn.Children(s.root + dir)
-		if err != nil {
+		// A node that we may not list can still be deleted, if it is empty.
+		if err = ignore(err, zk.ErrNoAuth); err != nil {
 			return ignore(err, zk.ErrNoNode)
 		}
 		for _, name := range names {

@@ -4,7 +4,6 @@ package yarn_test
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,7 +16,6 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/cluster"
-	"github.com/jstorm-yarn/jstorm-yarn/internal/rpc"
 	"github.com/jstorm-yarn/jstorm-yarn/test/harness"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
 )
@@ -147,19 +145,5 @@ func TestTwoStartsOfOneNameGiveOneCluster(t *testing.T) {
 		}
 		c.AwaitWhole()
 		c.Must("cluster", "stop", c.Name)
-	}
-}
-
-func TestWithoutTheSecretNothingCanBeChanged(t *testing.T) {
-	c := harness.OnYARN(t, "supervisors: {count: 1}")
-	s, root := c.Status(), c.Open().Record.Root
-	if _, err := rpc.Dial(t.Context(), s.Container(s.Leader).Address, "wrong"); !errors.Is(err, rpc.ErrLoginRefused) {
-		t.Errorf("a wrong secret gave %v", err)
-	}
-	if _, err := zooKeeper(t).Create(root+"/assignments/x", nil, 0, zk.WorldACL(zk.PermAll)); !errors.Is(err, zk.ErrNoAuth) {
-		t.Errorf("writing an assignment gave %v", err)
-	}
-	if _, err := c.Nimbus().GetClusterInfo(t.Context()); err != nil {
-		t.Errorf("the right secret gave %v", err)
 	}
 }

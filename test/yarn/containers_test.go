@@ -61,8 +61,8 @@ func TestScenario9ExactlyTheWantedCount(t *testing.T) {
 	}
 }
 
-func checkSizedFromTheGrant(t *testing.T) {
-	c := harness.OnYARN(t, idle(t)+"supervisors: {count: 1, memory: 3500m, vcores: 4}")
+func checkSizedFromTheGrant(t *testing.T, queue string) {
+	c := harness.OnYARN(t, idle(t)+"supervisors: {count: 1, memory: 3500m, vcores: 4}", "--queue", queue)
 	if got := c.Status().WithRole(state.Supervisor)[0]; got.MemoryMiB != 4096 || got.VCores != 4 {
 		t.Errorf("want 4096 MiB and 4 vcores, got %+v", got)
 	}
@@ -71,7 +71,7 @@ func checkSizedFromTheGrant(t *testing.T) {
 	c.AwaitWhole()
 }
 
-func TestScenario10UnderTheCapacityScheduler(t *testing.T) { checkSizedFromTheGrant(t) }
+func TestScenario10UnderTheCapacityScheduler(t *testing.T) { checkSizedFromTheGrant(t, "default") }
 
 func TestScenario11MoreThanTheQueueHas(t *testing.T) {
 	c := harness.Unstarted(t)
@@ -121,14 +121,14 @@ func TestScenario13TwoClustersOnOneNode(t *testing.T) {
 	taken, err := net.Listen("tcp4", "127.0.0.1:9105")
 	harness.Check(t, err)
 	defer taken.Close()
-	const spec = "standbys: 0\nsupervisors: {count: 1, vcores: 2}\nports: 9100-9110"
+	const spec = "standbys: 0\nsupervisors: {count: 1, vcores: 2}\nports: 9100-9112"
 	first, second := harness.OnYARN(t, spec), harness.OnYARN(t, spec)
 	first.Ledger("same", "topology.workers=1")
 	survivor := second.Ledger("same")
 	before := second.AwaitWhole()
 	var ports []int
 	for _, w := range slices.Concat(first.Status().Topology("same").Workers, before.Topology("same").Workers) {
-		if slices.Contains(ports, w.Port) || w.Port == 9105 || w.Port < 9100 || w.Port > 9110 {
+		if slices.Contains(ports, w.Port) || w.Port == 9105 || w.Port < 9100 || w.Port > 9112 {
 			t.Errorf("a worker has port %d, after %v", w.Port, ports)
 		}
 		ports = append(ports, w.Port)

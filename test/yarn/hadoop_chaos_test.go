@@ -177,7 +177,7 @@ func TestChaosScenario10UnderTheFairScheduler(t *testing.T) {
 	harness.OwnHadoop(t, testenv.Options{Conf: map[string]string{
 		"yarn.resourcemanager.scheduler.class": "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler",
 	}})
-	checkSizedFromTheGrant(t)
+	checkSizedFromTheGrant(t, "made-on-demand")
 }
 
 func TestChaosDecommissionDrainsFirst(t *testing.T) {
