@@ -49,6 +49,12 @@ var intended = []struct {
 	}},
 	{"The cluster's keys in a topology's conf", map[string]replies{"submit another storm.local.dir": {failure, `"elsewhere-ID"`}}},
 	{"A second submit of one upload", map[string]replies{"submit from a used location": {`"TopologyAssignException"`, `"second-ID"`}}},
+	{"A component's Kryo settings", map[string]replies{
+		"getTopology/bolts/capped/common/json_conf/topology.kryo.register":              {anything, absent},
+		"getTopology/bolts/capped/common/json_conf/topology.kryo.decorators":            {anything, absent},
+		"topology's blobs: code/bolts/capped/common/json_conf/topology.kryo.register":   {anything, absent},
+		"topology's blobs: code/bolts/capped/common/json_conf/topology.kryo.decorators": {anything, absent},
+	}},
 	{"Task ids", map[string]replies{"task ids": {anything, `"__acker __topology_master capped overridden ownCap unhinted withTasks source"`}}},
 
 	{"An unknown topology, supervisor or blob", map[string]replies{
