@@ -28,10 +28,10 @@ type Container struct {
 	// workers are a supervisor's, by port.
 	workers [maxPorts + 1]*Worker
 	// daemon is nil until startAt.
-	daemon               *daemon
-	startAt, pausedUntil time.Time
-	ended                bool
-	status               int
+	daemon                      *daemon
+	startAt, pausedUntil        time.Time
+	downloaded, diskFull, ended bool
+	status                      int
 }
 
 func (w *World) launch(granted yarnclient.Container, role state.Role, release string) *Container {
@@ -50,8 +50,11 @@ func (c *Container) step() {
 	case c.ended || c.paused():
 	case c.daemon.awake():
 		c.daemon.step()
-	case c.daemon == nil && !c.w.now.Before(c.startAt):
-		c.daemon = newDaemon(c)
+	case c.daemon != nil || c.w.now.Before(c.startAt):
+	case !c.downloaded && c.w.downloadsFail:
+		c.End(yarnclient.ExitInvalid)
+	default:
+		c.daemon, c.downloaded = newDaemon(c), true
 	}
 }
 
@@ -73,10 +76,8 @@ func (c *Container) End(status int) {
 	c.w.note("%s ends with status %d", c.ID, status)
 	c.ended, c.status = true, status
 	c.w.containers = slices.DeleteFunc(slices.Clone(c.w.containers), func(other *Container) bool { return other == c })
-	for _, worker := range c.workers {
-		if worker != nil {
-			c.w.checkStop(c, worker)
-		}
+	for _, worker := range c.running() {
+		c.w.checkStop(c, worker)
 	}
 }
 

@@ -115,6 +115,7 @@ func (d *daemon) becomeMaster() {
 func (d *daemon) record(e state.Event) {
 	if !d.dead {
 		d.w.note("%s: %s: %s", d.container.ID, e.Subject, e.Message)
+		d.w.checkDrained(e)
 	}
 }
 

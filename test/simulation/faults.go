@@ -37,7 +37,10 @@ var workerFaults = []func(*World){
 	on("YARN wants it back", func(c *Container) { c.w.YARN.Preempt(c) }, state.Master, state.Standby, state.Supervisor),
 	on("its node fails", loseNode, state.Master, state.Standby, state.Supervisor),
 	on("its node is retired", decommissionNode, state.Master, state.Standby, state.Supervisor),
+	onSupervisor("its workers keep crashing", crashWorkers),
+	onSupervisor("its disk is full", fillDisk),
 	(*World).failLaunches,
+	(*World).failDownloads,
 }
 
 // on makes a fault that strikes some container of the given roles.
@@ -67,13 +70,29 @@ func pauseAWhile(c *Container) { c.pause(c.w.aWhile()) }
 
 func cutOff(c *Container) { c.daemon.conn.cutUntil = c.w.now.Add(c.w.aWhile()) }
 
+// raise sets a flag for a while.
+func (w *World) raise(flag *bool) {
+	*flag = true
+	w.after(w.aWhile(), func() { *flag = false })
+}
+
 func silenceTasks(c *Container) {
-	for _, worker := range c.workers {
-		if worker != nil {
-			worker.Silent = true
-			c.w.after(c.w.aWhile(), func() { worker.Silent = false })
-		}
+	for _, worker := range c.running() {
+		c.w.raise(&worker.Silent)
 	}
+}
+
+func crashWorkers(c *Container) {
+	for _, worker := range c.running() {
+		c.w.raise(&worker.Crashing)
+	}
+}
+
+func fillDisk(c *Container) { c.w.raise(&c.diskFull) }
+
+func (w *World) failDownloads() {
+	w.note("FAULT containers cannot download their files")
+	w.raise(&w.downloadsFail)
 }
 
 func loseNode(c *Container) {

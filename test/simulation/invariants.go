@@ -130,6 +130,13 @@ func (w *World) checkStop(c *Container, worker *Worker) {
 	}
 }
 
+// checkDrained runs on each event, since only its words tell a drain's end from a loss.
+func (w *World) checkDrained(e state.Event) {
+	if c := w.Container(e.Subject); c != nil && len(c.running()) > 0 && strings.Contains(e.Message, "ended: released, because") {
+		w.fail("%s was released before its workers had left", c.ID)
+	}
+}
+
 // checkAsks runs when the master has acted on the present state, and YARN has heard it.
 func (w *World) checkAsks() {
 	observed := w.Observed()

@@ -100,7 +100,8 @@ func (w *World) unsettledSize(observed state.Observed) error {
 	if w.spec.Schedule.Apply(&size, w.now) {
 		return fmt.Errorf("%s has not been applied", size.SetBy)
 	}
-	if count < size.Min {
+	// A cluster stays above its maximum only while a shrink would strand workers.
+	if count < size.Min || count > size.Max && w.room(observed) >= size.Shape.VCores+1 {
 		return fmt.Errorf("%d supervisors are wanted, and the bounds are %s", count, size.Bounds)
 	}
 	for _, c := range observed.Fleet.Containers {
@@ -141,6 +142,9 @@ func (w *World) unsettledWorkers(observed state.Observed) error {
 
 func (w *World) unsettledRelease(observed state.Observed) error {
 	r := observed.Wanted.Rollout
+	if r.Failure != "" && w.refusers[r.Previous.ID()] == "" {
+		return fmt.Errorf("a sound release was rolled back, because of %s", r.Failure)
+	}
 	for _, c := range w.containers {
 		if r.Rolling || c.Release != r.Release.ID() && w.refusers[r.Release.ID()] != c.Role {
 			return fmt.Errorf("%s runs release %s, and the rollout is %+v", c.ID, c.Release, r)

@@ -34,6 +34,15 @@ func (c *Container) ports() (ports []int) {
 	return ports
 }
 
+func (c *Container) running() (workers []*Worker) {
+	for _, worker := range c.workers {
+		if worker != nil && worker.pid != 0 {
+			workers = append(workers, worker)
+		}
+	}
+	return workers
+}
+
 // Worker finds the process in a slot, or gives nil.
 func (w *World) Worker(slot state.Slot) *Worker {
 	if c := w.Container(slot.Supervisor); c != nil {
@@ -48,7 +57,9 @@ func (d *daemon) supervise() {
 	if work, err := d.store.Work(c.ID); err == nil {
 		d.work = &work
 	}
-	d.self.Workers = nil
+	if d.self.Workers, d.self.Trouble = nil, ""; c.diskFull {
+		d.self.Trouble = "it cannot write to its disk"
+	}
 	for _, port := range d.self.Ports {
 		if d.work != nil {
 			d.follow(port)
@@ -75,7 +86,7 @@ func (d *daemon) follow(port int) {
 	case i < 0 || d.work.Jobs[i].Topology != worker.job.Topology || d.work.Jobs[i].Generation != worker.job.Generation:
 		w.checkStop(c, worker)
 		worker.stopAt = w.now.Add(w.between(0, 2*time.Second))
-	case worker.pid == 0 && w.files.outages == 0:
+	case worker.pid == 0 && w.files.outages == 0 && !c.diskFull:
 		w.pids++
 		worker.pid = w.pids
 	case worker.Crashing:

@@ -50,6 +50,7 @@ type World struct {
 	refusers map[string]state.Role
 	// While flaky, a Nimbus's calls go wrong in the ways that call lists.
 	flakyZooKeeper, flakyYARN time.Time
+	downloadsFail             bool
 	// undisturbed promises that nothing gives cause to move or stop a worker.
 	undisturbed bool
 	placed      map[string]*state.Topology

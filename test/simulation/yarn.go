@@ -166,8 +166,13 @@ func (y *YARN) grant(n *node, a yarnclient.Ask) *grant {
 	return g
 }
 
-// Undelivered counts the grants of which the master has yet to hear.
-func (y *YARN) Undelivered() int { return len(y.news.Granted) }
+// GrantNow ends Full, and grants what it can before the master next calls.
+func (y *YARN) GrantNow() {
+	y.Full = false
+	for _, n := range y.nodes {
+		y.heartbeat(n)
+	}
+}
 
 // complete ends a container for the ResourceManager. Its node hears later.
 func (y *YARN) complete(g *grant, status int) {

@@ -1,0 +1,56 @@
+package leader_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/jstorm-yarn/jstorm-yarn/internal/admin"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/spec"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
+	"github.com/jstorm-yarn/jstorm-yarn/test/simulation"
+)
+
+// sized is a spec whose supervisors have room for two workers each.
+func sized(least, most int) spec.Spec {
+	s := simulation.Spec()
+	s.Supervisors.Bounds = state.Bounds{Min: least, Max: most}
+	return s
+}
+
+// run submits a topology, and returns its workers once they run.
+func run(t *testing.T, w *simulation.World, name string, workers int) []state.Worker {
+	t.Helper()
+	_, err := w.Leader().Submit(simulation.Submission(name, workers))
+	must(t, err)
+	w.Settle()
+	return w.Topology(name).Workers
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantSupervisors(t *testing.T, w *simulation.World, want int) {
+	t.Helper()
+	if got := len(w.Containers(state.Supervisor)); got != want {
+		t.Fatalf("there are %d supervisors, not %d\n%s", got, want, w.Trace())
+	}
+}
+
+func TestARepeatedRequestTakesEffectOnceAcrossAFailover(t *testing.T) {
+	w := simulation.New(t, sized(1, 1))
+	for _, id := range []string{"short", strings.Repeat("long", 50)} {
+		for range 2 {
+			_, err := w.Leader().Resize(admin.Resize{Request: id, Step: new(1)})
+			must(t, err)
+			for _, c := range w.Containers(state.Master, state.Standby) {
+				c.KillDaemon()
+			}
+		}
+	}
+	w.Settle()
+	wantSupervisors(t, w, 3)
+}
