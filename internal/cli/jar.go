@@ -106,10 +106,20 @@ func (t *target) runJar(cmd *cobra.Command, c *cluster.Cluster, args []string) e
 		flags = append(flags, "-Dexclude.jars="+strings.Join(t.excludeJars, ","))
 	}
 	program := exec.CommandContext(ctx, jvm.Program(java), slices.Concat(flags, []string{"-cp", strings.Join(classPath, ":")}, args[1:])...)
-	program.Stdin, program.Stdout, program.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	program.Stdin, program.Stdout = cmd.InOrStdin(), cmd.OutOrStdout()
 	program.Cancel = func() error { return program.Process.Signal(syscall.SIGTERM) }
-	err = program.Run()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+	complaints, err := program.StderrPipe()
+	if err == nil {
+		err = program.Start()
+	}
+	if err != nil {
+		return err
+	}
+	refusal := copyClientErrors(cmd.ErrOrStderr(), complaints)
+	err = program.Wait()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && refusal != "" {
+		return errors.New(refusal)
+	} else if ok {
 		return &exitCode{code: max(exit.ExitCode(), 1)}
 	}
 	return err

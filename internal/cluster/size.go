@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jstorm-yarn/jstorm-yarn/internal/manifest"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/zkstate"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
@@ -110,7 +111,7 @@ func (w *sizeWait) checkExits(fleet state.Fleet) error {
 			w.known[ended.ID] = true
 		} else if ended.Stillborn && !w.known[ended.ID] {
 			if stillborn++; stillborn >= stillbornLimit {
-				return fmt.Errorf("containers cannot start: %s: %s", ended.ID, ended.Cause)
+				return fmt.Errorf("containers cannot start: %s: %s", ended.ID, strings.Replace(ended.Cause, manifest.BinaryName+": ", "", 1))
 			}
 		}
 	}

@@ -88,9 +88,8 @@ func TestBadInputIsRefusedAndLeavesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			shell := harness.Shell{T: t, Program: harness.Program(), Env: bad.env}
 			args := append([]string{"cluster", "start", cmp.Or(bad.name, "bad"), "-f", harness.WriteFile(t, "cluster.yaml", bad.spec)}, bad.flags...)
-			message := shell.Refused(bad.says, args...).Stderr
-			if t.Log(message); strings.Count(message, "jstorm-yarn: ") > 2 || !strings.HasPrefix(message[strings.LastIndex(message[:len(message)-1], "\n")+1:], "jstorm-yarn: ") {
-				t.Errorf("want one message, got:\n%s", message)
+			if result := shell.Refused(bad.says, args...); strings.Count(result.Stderr, "jstorm-yarn: ") != 1 {
+				t.Errorf("want one message, got:\n%s", result.Stderr)
 			}
 			if after := traces(t); !slices.Equal(after, before) {
 				t.Errorf("before: %v\nafter:  %v", before, after)
@@ -99,7 +98,7 @@ func TestBadInputIsRefusedAndLeavesNothing(t *testing.T) {
 	}
 	t.Run("invalid topology", func(t *testing.T) {
 		c := running.In(t)
-		c.Refused(`subscribes to stream "\w+", which "\w+" does not declare; declare it`, "jar", harness.Jar(t, harness.Probes), "probe.Misbehave", "bad", "undeclared-stream")
+		c.Refused(`^jstorm-yarn: bolt "\w+" subscribes to stream "\w+", which "\w+" does not declare; declare it.*\n$`, "jar", harness.Jar(t, harness.Probes), "probe.Misbehave", "bad", "undeclared-stream")
 		if blobs, err := c.Open().Site.Files.List("clusters/" + c.Name + "/blobs"); len(blobs) > 0 || err != nil || len(c.Status().Topologies) > 0 {
 			t.Errorf("it left %d blobs (%v) and %v", len(blobs), err, c.Status().Topologies)
 		}
