@@ -95,7 +95,7 @@ func parseMapping(data []byte) (*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return top, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%w; indent with spaces, and put a space after each colon", err)
+			return nil, fmt.Errorf("%w; indent with spaces and not tabs, put a plain space after each colon, and leave out any ``` line", err)
 		}
 		switch node := document.Content[0]; {
 		case node.ShortTag() == "!!null":
