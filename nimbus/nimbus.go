@@ -99,7 +99,7 @@ func Run(ctx context.Context, config Config) error {
 	loops.Go(func() { runner.Run(ctx) })
 	loops.Go(func() { keeping.run(ctx, sweep) })
 	loops.Go(func() { campaign(ctx, candidate, config, wake) })
-	return rpc.Serve(ctx, config.Listener, stormthrift.NewNimbusProcessor(handler), rpc.ServerOptions{Secret: config.Secret, Log: config.Log})
+	return rpc.Serve(ctx, config.Listener, stormthrift.NewNimbusProcessor(handler), rpc.ServerOptions{Secret: config.Secret, Open: m.Spec.OpenThrift, Log: config.Log})
 }
 
 // campaign is the main loop. While another Nimbus leads, it holds a lifeline to it.

@@ -89,7 +89,7 @@ func (in *Installer) writeDefinition(blob state.Blob, dir string) (stock.Conf, e
 		return nil, err
 	}
 	code, codeErr := stock.EncodeTopology(def.Topology, in.uid)
-	conf, confErr := stock.EncodeConf(def.Conf)
+	conf, confErr := stock.EncodeConf(in.site.withStateLogin(def.Conf))
 	if err := errors.Join(codeErr, confErr); err != nil {
 		return nil, err
 	}

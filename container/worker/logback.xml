@@ -23,6 +23,8 @@
   <logger name="com.alibaba.jstorm.metric" level="WARN"/>
   <logger name="com.alibaba.jstorm.common.metric" level="WARN"/>
   <logger name="com.alibaba.jstorm.metric.AsmMetricRegistry" level="ERROR"/>
+  <!-- This prints the whole conf, passwords and all. -->
+  <logger name="com.alibaba.jstorm.daemon.worker.WorkerData" level="WARN"/>
   <logger name="shade.storm.org.apache" level="ERROR"/>
 
   <root level="INFO">

@@ -17,6 +17,7 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/internal/rpc"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/stock"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/stormconf"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/zkstate"
 )
 
 //go:generate entry/generate.sh
@@ -84,6 +85,16 @@ func (s *Site) Prepare() error {
 		ensureFile(s.confPath(jdkPatch+"/sun/misc/CompoundEnumeration.class"), enumerationClass),
 		ensureFile(s.confPath("bin/jstat"), jstatScript),
 		s.Tie())
+}
+
+// withStateLogin lets a topology into the cluster's transactional state. One that
+// keeps its state elsewhere gets no login, which would lock that to this cluster.
+func (s *Site) withStateLogin(conf stock.Conf) stock.Conf {
+	effective := stock.Overlay(s.Conf, conf)
+	if text(effective, "transactional.zookeeper.root") != text(s.Conf, stormconf.ZooKeeperRoot)+zkstate.TransactionalRoot {
+		return conf
+	}
+	return stock.Overlay(conf, zkstate.TridentLogin(s.Secret))
 }
 
 // Tie points the directory that workers watch at the supervisor's beats.

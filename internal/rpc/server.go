@@ -35,6 +35,8 @@ func init() {
 type ServerOptions struct {
 	// Secret is what clients log in with. If it is empty there is no login.
 	Secret string
+	// Open also admits clients that do not log in.
+	Open bool
 	// Log hears of connections that end badly. Nil discards that.
 	Log *slog.Logger
 }
@@ -46,7 +48,7 @@ type ServerOptions struct {
 // A handler's error reaches the client as a declared exception only if it is
 // that exception itself, not a wrapper. Any other error arrives as text.
 func Serve(ctx context.Context, l net.Listener, p thrift.TProcessor, opts ServerOptions) error {
-	s := server{processor: p, secret: opts.Secret, log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler))}
+	s := server{processor: p, secret: opts.Secret, open: opts.Open, log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler))}
 	var running sync.WaitGroup
 	defer running.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -86,6 +88,7 @@ func Serve(ctx context.Context, l net.Listener, p thrift.TProcessor, opts Server
 type server struct {
 	processor thrift.TProcessor
 	secret    string
+	open      bool
 	log       *slog.Logger
 }
 
@@ -109,8 +112,11 @@ func (s server) converse(ctx context.Context, w *wire) error {
 		if !w.hasMore() {
 			return nil
 		}
-		if err := w.acceptLogin(s.secret); err != nil {
-			return fmt.Errorf("login: %w", err)
+		// No frame is long enough to begin with the byte that begins a login.
+		if first, _ := w.reader.Peek(1); !s.open || first[0] == saslStart {
+			if err := w.acceptLogin(s.secret); err != nil {
+				return fmt.Errorf("login: %w", err)
+			}
 		}
 	}
 	for w.allowAnyTime(); w.hasMore(); w.allowAnyTime() {

@@ -69,18 +69,10 @@ type Rebalance struct {
 	Applied time.Time `json:"applied,omitzero"`
 }
 
-// Reload tells running workers to read their conf or their tasks again.
+// Reload tells running workers to read their conf again, each time that it rises.
 type Reload struct {
-	Millis int64      `json:"millis"`
-	Kind   ReloadKind `json:"kind,omitempty"`
+	Millis int64 `json:"millis"`
 }
-
-type ReloadKind string
-
-const (
-	ReloadConf  ReloadKind = "conf"
-	ReloadTasks ReloadKind = "tasks"
-)
 
 // Timeouts are those of the topology's conf that Nimbus acts on, in seconds.
 type Timeouts struct {

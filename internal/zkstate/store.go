@@ -78,7 +78,7 @@ func New(conn zkconn.Conn, root, secret string) *Store {
 		private: private,
 		public:  slices.Concat(private, zk.WorldACL(zk.PermRead)),
 		open:    zk.WorldACL(zk.PermAll),
-		trident: zk.WorldACL(zk.PermAll),
+		trident: slices.Concat(private, zk.DigestACL(zk.PermAll, tridentUser, TridentPassword(secret))),
 	}
 }
 

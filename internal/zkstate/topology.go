@@ -95,11 +95,8 @@ func encodeTasks(t *state.Topology) []byte {
 
 func encodeAssignment(t *state.Topology) []byte {
 	assignment := stock.Assignment{Type: stock.Assign, TimestampMillis: t.Reload.Millis}
-	switch t.Reload.Kind {
-	case state.ReloadConf:
+	if t.Reload.Millis > 0 {
 		assignment.Type = stock.UpdateTopology
-	case state.ReloadTasks:
-		assignment.Type = stock.ScaleTopology
 	}
 	for _, w := range t.Workers {
 		assignment.Slots = append(assignment.Slots, stock.Slot{

@@ -129,7 +129,7 @@ func strangersAreKeptOut(c *cluster) {
 	c.must(err)
 	defer anonymous.Close()
 	mistaken := c.connect(c.root, "wrong")
-	isOpen := func(node string) bool { return strings.HasPrefix(node, taskErrorsDir+"/") || node == transactionalDir }
+	isOpen := func(node string) bool { return strings.HasPrefix(node, taskErrorsDir+"/") }
 	for node, data := range c.tree("") {
 		var readErr, writeErr error
 		if strings.HasPrefix(node, ownDir) {

@@ -185,7 +185,10 @@ func (l *Leader) pause(next *state.Topology, pause time.Duration, rebalance stat
 	rebalance.Resume = l.View().Topologies[next.ID].Status
 	next.Deadline, next.Rebalance = l.config.Now().Add(pause), &rebalance
 	outcome, err := l.rebalanced(next, l.config.Now())
-	if err != nil {
+	if err != nil && l.growthWouldPlace(next) {
+		next.Waiting = waitingForGrowth(err)
+		return nil
+	} else if err != nil {
 		return err
 	}
 	rehearsal := l.term.Begin()
@@ -250,7 +253,7 @@ func (l *Leader) Update(request, name string, upload *Upload, change stock.Conf)
 			return "", topology.Invalid("this conf changes the Kryo settings of topology %q, which running workers cannot; use rebalance or restart", name)
 		}
 		// It always rises, whatever the clocks of successive leaders say.
-		next.Reload = state.Reload{Kind: state.ReloadConf, Millis: max(l.config.Now().UnixMilli(), next.Reload.Millis+1)}
+		next.Reload = state.Reload{Millis: max(l.config.Now().UnixMilli(), next.Reload.Millis+1)}
 		return "its conf was updated", nil
 	})
 }
