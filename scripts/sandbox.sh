@@ -7,6 +7,7 @@ usage() {
 usage: sandbox.sh COMMAND
 
   up [--ha] [-D KEY=VALUE]...  start whatever is not running; wait until HDFS and YARN serve
+  up --secure ...              the same under Kerberos, with a KDC and the user alice
   down                         end all that the sandbox started, and delete its state
   env                          print exports, for: eval "$(sandbox.sh env)"
   fetch [ARTIFACT]...          download hadoop, zookeeper and jstorm once; print where they are
@@ -37,33 +38,47 @@ source "$assets/setup.sh"
 source "$assets/services.sh"
 
 up() {
-  local ha=false overrides=() service
+  local ha=false secure=false overrides=() service
   while (($#)); do
     case $1 in
       --ha) ha=true ;;
+      --secure) secure=true ;;
       -D)
         [[ ${2-} == ?*=* && $2 != *$'\n'* ]] || die "-D takes KEY=VALUE on one line, not '${2-}'"
         overrides+=("$2")
         shift
         ;;
-      *) die "up takes --ha and -D KEY=VALUE, not '$1'" ;;
+      *) die "up takes --ha, --secure and -D KEY=VALUE, not '$1'" ;;
     esac
     shift
   done
   need curl curl
   find_java
   fetch >/dev/null
-  configure "$ha" "${overrides[@]}"
+  if $secure; then fetch kdc >/dev/null; fi
+  configure "$ha" "$secure" "${overrides[@]}"
   for service in $(services); do check_ports "$service"; done
+  if $secure; then
+    launch kdc
+    await kdc
+  fi
   for service in $(services); do launch "$service"; done
   for service in $(services); do await "$service"; done
   activate_namenode
+  if $secure; then open_hdfs; fi
   echo "sandbox: up in $dir; next: eval \"\$($0 env)\"" >&2
 }
 
 down() {
   kill_everything
   if [[ -e $stamp ]]; then rm -rf "$dir"; fi
+}
+
+print_env() {
+  printf 'export %s=%q\n' HADOOP_CONF_DIR "$dir/conf" JSTORM_HOME "$(artifact jstorm)"
+  if [[ -e $stamp ]] && is_secure; then
+    printf 'export %s=%q\n' KRB5_CONFIG "$dir/kdc/krb5.conf" KRB5_CLIENT_KTNAME "$dir/kdc/alice.keytab"
+  fi
 }
 
 need_sandbox() { [[ -e $stamp ]] || die "there is no sandbox in $dir; run: $0 up"; }
@@ -78,7 +93,7 @@ shift || true
 case $command in
   up) up "$@" ;;
   down) down ;;
-  env) printf 'export %s=%q\n' HADOOP_CONF_DIR "$dir/conf" JSTORM_HOME "$(artifact jstorm)" ;;
+  env) print_env ;;
   fetch) fetch "$@" ;;
   start)
     need_service "$@"

@@ -58,7 +58,7 @@ func exit(code int, err error) {
 }
 
 func prepareAll(steps []func() error) error {
-	if _, err := output(script("fetch")); err != nil {
+	if _, err := output(script("fetch", "hadoop", "zookeeper", "jstorm", "kdc")); err != nil {
 		return err
 	}
 	for _, step := range steps {

@@ -43,8 +43,9 @@ const lockPath = "/tmp/jstorm-yarn-sandbox.lock"
 
 // Options chooses the kind of sandbox.
 type Options struct {
-	HA   bool              // pairs of ResourceManagers (rm1, rm2) and NameNodes (nn1, nn2)
-	Conf map[string]string // overrides of Hadoop keys
+	HA     bool              // pairs of ResourceManagers (rm1, rm2) and NameNodes (nn1, nn2)
+	Secure bool              // Kerberos, at the protection level privacy unless Conf sets hadoop.rpc.protection
+	Conf   map[string]string // overrides of Hadoop keys
 }
 
 // Sandbox is a running one-machine Hadoop with a ZooKeeper.
@@ -70,6 +71,9 @@ func StartSandbox(options Options) (*Sandbox, error) {
 	args := []string{"up"}
 	if options.HA {
 		args = append(args, "--ha")
+	}
+	if options.Secure {
+		args = append(args, "--secure")
 	}
 	for _, key := range slices.Sorted(maps.Keys(options.Conf)) {
 		args = append(args, "-D", key+"="+options.Conf[key])
@@ -117,6 +121,18 @@ func (s *Sandbox) ZooKeeper() string { return "127.0.0.1:2181" }
 func (s *Sandbox) Env() []string {
 	return []string{"HADOOP_CONF_DIR=" + s.ConfDir(), "JSTORM_HOME=" + JStormHome()}
 }
+
+// Principal is the user of a secure sandbox, and no superuser.
+const Principal = "alice@SANDBOX.TEST"
+
+// Krb5Conf returns a secure sandbox's value for KRB5_CONFIG.
+func (s *Sandbox) Krb5Conf() string { return filepath.Join(s.dir, "kdc", "krb5.conf") }
+
+// Keytab returns the path of Principal's keytab.
+func (s *Sandbox) Keytab() string { return filepath.Join(s.dir, "kdc", "alice.keytab") }
+
+// TicketCache returns the path of a cache in which Principal is logged in.
+func (s *Sandbox) TicketCache() string { return filepath.Join(s.dir, "kdc", "alice.ccache") }
 
 // PID returns the process id of a service. It panics if the service is stopped
 // or unknown, because a signal sent to a zero id would reach the whole process group.

@@ -1,13 +1,15 @@
 # Part of sandbox.sh: starts, awaits and ends the services.
 # shellcheck shell=bash
-: "${dir:?}" "${stamp:?}"
+: "${assets:?}" "${dir:?}" "${stamp:?}"
 
 is_ha() { grep -q ^ha=true "$stamp"; }
+is_secure() { grep -q '^ha=[a-z]* secure' "$stamp"; }
 
 services() {
-  local standbys=
+  local kdc='' standbys=''
+  if is_secure; then kdc='kdc '; fi
   if is_ha; then standbys=' namenode2 resourcemanager2'; fi
-  echo "zookeeper resourcemanager nodemanager1 nodemanager2 namenode datanode$standbys"
+  echo "${kdc}zookeeper resourcemanager nodemanager1 nodemanager2 namenode datanode$standbys"
 }
 
 # describe SERVICE sets host, instance, ports and main (the class and its arguments).
@@ -19,11 +21,12 @@ describe() {
     *) host=127.0.0.1 instance=1 ;;
   esac
   case $1 in
+    kdc) ports=(8800) main=("$assets/secure/Kdc.java" "$dir/kdc") ;;
     zookeeper) ports=(2181) main=(org.apache.zookeeper.server.ZooKeeperServerMain "$dir/conf/zoo.cfg") ;;
     namenode*) ports=(8020 9870) main=(org.apache.hadoop.hdfs.server.namenode.NameNode) ;;
     datanode) ports=(9864 9866 9867) main=(org.apache.hadoop.hdfs.server.datanode.DataNode) ;;
     resourcemanager*) ports=(8030 8031 8032 8033 8088) main=(org.apache.hadoop.yarn.server.resourcemanager.ResourceManager) ;;
-    nodemanager*) ports=(8040 8041 8042) main=(org.apache.hadoop.yarn.server.nodemanager.NodeManager) ;;
+    nodemanager*) ports=(8040 8041 8042) main=(-Dsandbox.http=kerberos org.apache.hadoop.yarn.server.nodemanager.NodeManager) ;;
   esac
 }
 
@@ -33,10 +36,13 @@ set_jvm() {
     "$JAVA_HOME/bin/java" -Xmx400m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData
     -Djava.net.preferIPv4Stack=true -Djdk.net.hosts.file="$dir/conf/hosts" -Djava.io.tmpdir="$dir/data"
     -cp "$dir/conf:$(artifact "$1")/lib/*")
+  if is_secure; then jvm+=(-Djava.security.krb5.conf="$dir/kdc/krb5.conf"); fi
 }
 
+# hadoop runs a tool as the superuser of HDFS.
 hadoop() {
   set_jvm hadoop
+  if is_secure; then jvm=(env -i KRB5PRINCIPAL=hdfs/localhost KRB5KEYTAB="$dir/kdc/hadoop.keytab" "${jvm[@]:2}"); fi
   "${jvm[@]}" -Dsandbox.log.level=WARN "$@"
 }
 
@@ -72,7 +78,7 @@ check_ports() {
 
 # run_service SERVICE [ARG]... replaces the shell.
 run_service() {
-  if [[ $1 == zookeeper ]]; then set_jvm zookeeper; else set_jvm hadoop; fi
+  if [[ $1 == zookeeper || $1 == kdc ]]; then set_jvm "$1"; else set_jvm hadoop; fi
   describe "$1"
   cd "$dir" || exit
   ulimit -x "$mark"
@@ -83,6 +89,7 @@ run_service() {
 launch() {
   if running "$1"; then return; fi
   mkdir -p "$dir/data"
+  if [[ $1 == kdc ]]; then mkdir "$dir/kdc" 2>/dev/null || die "a new KDC would not know the daemons' keys; first run: $0 down"; fi
   if [[ $1 == namenode && ! -d $dir/data/namenode2 ]]; then format_hdfs; fi
   run_service "$1" &
   echo $! >"$dir/$1.pid"
@@ -112,6 +119,7 @@ registered() {
 ready() {
   describe "$1"
   case $1 in
+    kdc) [[ -s $dir/kdc/alice.ccache ]] ;;
     zookeeper) { echo srvr >&3 && timeout 2 grep -q ^Mode <&3; } 3<>"/dev/tcp/$host/2181" ;;
     namenode*) listening 8020 && { ! running datanode || hdfs_writable "$host"; } ;;
     datanode) listening 9867 && { ! running namenode || hdfs_writable "$host"; } ;;
@@ -138,6 +146,11 @@ activate_namenode() {
   if answers "http://127.0.0.1:$status" '"active"' || answers "http://127.0.0.4:$status" '"active"'; then return; fi
   hadoop org.apache.hadoop.hdfs.tools.DFSHAAdmin -transitionToActive nn1 ||
     die "could not make nn1 active; read $dir/namenode.log"
+}
+
+# The user is no superuser under Kerberos, and makes a home directory on first use.
+open_hdfs() {
+  hadoop org.apache.hadoop.fs.FsShell -chmod 1777 / || die "could not open HDFS to users; read $dir/namenode.log"
 }
 
 # stop SERVICE allows 10 s for a clean exit. SIGCONT lets a frozen process see the request.

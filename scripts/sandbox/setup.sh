@@ -18,7 +18,7 @@ fetch() {
   local name
   (($#)) || set -- hadoop zookeeper jstorm
   for name; do
-    [[ -e $assets/poms/$name.xml ]] || die "fetch takes hadoop, zookeeper or jstorm, not '$name'"
+    [[ -e $assets/poms/$name.xml ]] || die "fetch takes hadoop, zookeeper, jstorm or kdc, not '$name'"
     [[ -d $(artifact "$name") ]] || download "$name"
     artifact "$name"
   done
@@ -49,10 +49,12 @@ to_xml() {
   echo '</configuration>'
 }
 
-# configure HA [KEY=VALUE]...
+# configure HA SECURE [KEY=VALUE]...
 configure() {
-  local ha=$1 options=ha=$* conf=$dir/conf file
-  shift
+  local ha=$1 secure=$2 options=ha=$1 conf=$dir/conf file
+  shift 2
+  if $secure; then options+=' secure'; fi
+  options+=${*:+ $*}
   if [[ -e $stamp ]]; then
     [[ $(<"$stamp") == "$options" ]] || die "the sandbox in $dir has other options ($(<"$stamp")); first run: $0 down"
     return
@@ -75,6 +77,7 @@ configure() {
       echo "sandbox.dir=$dir"
       cat "$assets/conf/$file.properties"
       if $ha && [[ -e $assets/ha/$file.properties ]]; then cat "$assets/ha/$file.properties"; fi
+      if $secure && [[ -e $assets/secure/$file.properties ]]; then cat "$assets/secure/$file.properties"; fi
       printf '%s\n' "$@"
     } | to_xml >"$conf/$file.xml"
   done
