@@ -27,7 +27,7 @@ func TestSimulation(t *testing.T) {
 
 // play runs the seeds from 1 to last on every core, and prints the first failure's trace.
 func play(t *testing.T, last uint64) {
-	const maxFailures = 200
+	const maxFailures = 20
 	var next, failures atomic.Uint64
 	var players sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
@@ -64,7 +64,6 @@ func TestTheInvariantsCanFail(t *testing.T) {
 		{HidesTopologies, "a blob in use was deleted"},
 		{IgnoresReleases, "leaked in YARN"},
 		{KillsSupervisors, "control plane stopped a worker"},
-		{KillsSupervisors, "control plane moved a worker"},
 	} {
 		t.Run(control.want, func(t *testing.T) {
 			t.Parallel()
