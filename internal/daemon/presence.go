@@ -80,14 +80,37 @@ func (p *presence) recorder() state.Recorder {
 	}
 }
 
-// run returns errSuperseded once another application owns the cluster.
+// stopPatience is longer than a stop takes to have YARN end the containers.
+const stopPatience = 30 * time.Second
+
+// dismissed reports whether YARN counts this container as ended.
+func (p *presence) dismissed(self *state.Daemon) bool {
+	if self == nil {
+		return false
+	}
+	// What cannot be read dismisses nobody.
+	if self.Role == state.Supervisor {
+		work, _ := p.store.Work(self.Container)
+		return work.Dismissed
+	}
+	fleet, _ := p.store.Fleet(p.application)
+	_, ended := fleet.EndOf(self.Container)
+	return ended
+}
+
+// run returns errSuperseded once the cluster has no more use for this container.
+// YARN would end it too, but not if its NodeManager has died.
 func (p *presence) run(ctx context.Context, changes <-chan struct{}) error {
 	var unsent *state.Event
+	var stopped <-chan time.Time
 	markRegistered := sync.OnceFunc(func() { close(p.registered) })
 	for {
 		wanted, err := p.store.Wanted()
-		if err == nil && wanted.Application != p.application {
+		if err == nil && wanted.Application != p.application || p.dismissed(p.self.Load()) {
 			return errSuperseded
+		}
+		if wanted.Stopping && stopped == nil {
+			stopped = time.After(stopPatience)
 		}
 		if self := p.self.Load(); err == nil && self != nil {
 			if err = p.register(*self); err == nil {
@@ -108,6 +131,8 @@ func (p *presence) run(ctx context.Context, changes <-chan struct{}) error {
 			return nil
 		case event := <-events:
 			unsent = &event
+		case <-stopped:
+			return errSuperseded
 		case <-retry:
 		case <-changes:
 		case <-p.changed:

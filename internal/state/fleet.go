@@ -147,6 +147,9 @@ type Work struct {
 	Jobs []Job `json:"jobs,omitempty"`
 	// Closed promises that Nimbus will add no job.
 	Closed bool `json:"closed,omitempty"`
+	// Dismissed ends a container that YARN counts as ended. It can outlive its
+	// NodeManager, and then nothing else would.
+	Dismissed bool `json:"dismissed,omitempty"`
 }
 
 // Job is one worker to run.

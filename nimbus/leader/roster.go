@@ -71,8 +71,8 @@ func (r roster) replace(old, next *state.Topology) {
 	}
 }
 
-func (r roster) work(supervisor string, closed, stopping bool) state.Work {
-	work := state.Work{Closed: closed}
+// work adds a supervisor's jobs to its orders.
+func (r roster) work(supervisor string, work state.Work, stopping bool) state.Work {
 	for _, port := range slices.Sorted(maps.Keys(r.seats[supervisor])) {
 		if s := r.seats[supervisor][port]; !s.withheld && !stopping {
 			work.Jobs = append(work.Jobs, s.job)
@@ -116,11 +116,20 @@ func (v *View) movedOn(supervisor string) bool {
 func (l *Leader) tellSupervisors() error {
 	view, r := l.View(), l.roster
 	leaving := view.leaving()
-	closed := func(supervisor string) bool {
-		return view.Wanted.Stopping || leaving[supervisor] != "" && len(r.seats[supervisor]) == 0 && view.movedOn(supervisor)
+	ended := map[string]bool{}
+	for _, e := range view.Fleet.Ended {
+		ended[e.ID] = true
+	}
+	orders := func(supervisor string) state.Work {
+		empty := len(r.seats[supervisor]) == 0
+		return state.Work{
+			Closed:    view.Wanted.Stopping || leaving[supervisor] != "" && empty && view.movedOn(supervisor),
+			Dismissed: ended[supervisor] && empty,
+		}
 	}
 	for id, d := range view.Daemons {
-		if told, known := r.told[id]; d.Role == state.Supervisor && (!known || told.Closed != closed(id) || view.Wanted.Stopping) {
+		told, known := r.told[id]
+		if now := orders(id); d.Role == state.Supervisor && (!known || told.Closed != now.Closed || told.Dismissed != now.Dismissed || view.Wanted.Stopping) {
 			r.dirty[id] = true
 		}
 	}
@@ -133,7 +142,7 @@ func (l *Leader) tellSupervisors() error {
 	for _, id := range slices.Sorted(maps.Keys(r.dirty)) {
 		told, known := r.told[id]
 		_, registered := view.Daemons[id]
-		if work := r.work(id, closed(id), view.Wanted.Stopping); known && !registered && len(r.seats[id]) == 0 {
+		if work := r.work(id, orders(id), view.Wanted.Stopping); known && !registered && len(r.seats[id]) == 0 {
 			// If it comes back it registers, and is told then that it has no work.
 			change.DeleteWork(id)
 			delete(r.told, id)
