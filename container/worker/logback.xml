@@ -12,7 +12,8 @@
     </triggeringPolicy>
     <encoder>
       <charset>UTF-8</charset>
-      <pattern>[%p %d{yyyy-MM-dd HH:mm:ss.SSS} %c{1} %t] %m%n</pattern>
+      <!-- Workers print their conf, which holds the password of Trident's state. -->
+      <pattern>[%p %d{yyyy-MM-dd HH:mm:ss.SSS} %c{1} %t] %replace(%m){'trident:[0-9a-f]+', 'trident:hidden'}%n</pattern>
     </encoder>
   </appender>
 
@@ -23,8 +24,6 @@
   <logger name="com.alibaba.jstorm.metric" level="WARN"/>
   <logger name="com.alibaba.jstorm.common.metric" level="WARN"/>
   <logger name="com.alibaba.jstorm.metric.AsmMetricRegistry" level="ERROR"/>
-  <!-- This prints the whole conf, passwords and all. -->
-  <logger name="com.alibaba.jstorm.daemon.worker.WorkerData" level="WARN"/>
   <logger name="shade.storm.org.apache" level="ERROR"/>
 
   <root level="INFO">
