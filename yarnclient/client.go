@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/hadoopconf"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/internal/pb"
@@ -15,22 +14,28 @@ const clientProtocol = "org.apache.hadoop.yarn.api.ApplicationClientProtocolPB"
 
 // Client submits, inspects and kills applications. It is safe for concurrent use.
 type Client struct {
-	rms *resourceManagers
+	conf *hadoopconf.Conf
+	rms  *servers
 }
 
-// NewClient returns a Client that acts as user. It connects on its first call.
+// NewClient returns a Client that acts as user, by simple authentication.
 func NewClient(conf *hadoopconf.Conf, user string) (*Client, error) {
-	if login := conf.Get("hadoop.security.authentication"); !strings.EqualFold(login, "simple") {
-		return nil, fmt.Errorf("hadoop.security.authentication is %q: only clusters with simple authentication are supported", login)
-	}
-	if user == "" {
+	return NewClientAs(conf, ipc.Identity{User: user})
+}
+
+// NewClientAs returns a Client with any kind of login. It connects on its first call.
+func NewClientAs(conf *hadoopconf.Conf, as ipc.Identity) (*Client, error) {
+	if as == (ipc.Identity{}) {
 		return nil, errors.New("a YARN client needs a user name")
 	}
-	rms, err := newResourceManagers(conf, hadoopconf.ClientService, clientProtocol, func() ipc.Identity { return ipc.Identity{User: user} })
+	rms, policy, err := newResourceManagers(conf, hadoopconf.ClientService, clientProtocol, func() ipc.Identity { return as })
+	if err == nil {
+		err = policy.Check(as)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return &Client{rms: rms}, nil
+	return &Client{conf: conf, rms: rms}, nil
 }
 
 // Close ends the calls under way and closes the connections.

@@ -9,9 +9,11 @@
 // with the last one that answered, and then fails with [ErrUnavailable]. Longer
 // retries are the caller's.
 //
-// Kerberos, and the integrity and privacy levels of hadoop.rpc.protection, are
-// not supported and are refused with an error that says so.
+// On a Kerberized cluster, give [NewClientAs] a login, and put an [HDFSToken] in
+// each launch context. No connection has less protection than
+// hadoop.rpc.protection asks for.
 //
 // The packages below can be used alone: hadoopconf reads the configuration,
-// credentials the token files, ipc speaks Hadoop's RPC, and digestmd5 its login.
+// credentials the token files, ipc speaks Hadoop's RPC, and digestmd5 and kerberos
+// its logins.
 package yarnclient

@@ -14,39 +14,45 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/ipc"
 )
 
-// resourceManagers sends each call to whichever ResourceManager is active.
-type resourceManagers struct {
+// servers sends each call to whichever of a highly available set is active.
+type servers struct {
+	kind      string
 	addresses []string
 	clients   []*ipc.Client
 	// preferred is the index to try first.
 	preferred atomic.Int32
 }
 
-func newResourceManagers(conf *hadoopconf.Conf, service hadoopconf.Service, protocol string, identity func() ipc.Identity) (*resourceManagers, error) {
-	addresses, err := conf.ResourceManagers(service)
-	if err != nil {
-		return nil, err
+func newServers(kind string, addresses []string, config ipc.Config) *servers {
+	s := &servers{kind: kind, addresses: addresses}
+	for _, config.Address = range addresses {
+		s.clients = append(s.clients, ipc.NewClient(config))
 	}
-	rms := &resourceManagers{addresses: addresses}
-	for _, address := range addresses {
-		rms.clients = append(rms.clients, ipc.NewClient(ipc.Config{Address: address, Protocol: protocol, Identity: identity}))
-	}
-	return rms, nil
+	return s
 }
 
-// call tries each ResourceManager at most once.
-func (rms *resourceManagers) call(ctx context.Context, method string, request, reply proto.Message) error {
+func newResourceManagers(conf *hadoopconf.Conf, service hadoopconf.Service, protocol string, identity func() ipc.Identity) (*servers, ipc.Policy, error) {
+	addresses, err := conf.ResourceManagers(service)
+	if err != nil {
+		return nil, ipc.Policy{}, err
+	}
+	policy, err := ipc.NewPolicy(conf, resourceManagerPrincipalKey)
+	return newServers("ResourceManager", addresses, ipc.Config{Protocol: protocol, Identity: identity, Policy: policy}), policy, err
+}
+
+// call tries each server at most once.
+func (s *servers) call(ctx context.Context, method string, request, reply proto.Message) error {
 	failures := ErrUnavailable
-	first, count := rms.preferred.Load(), int32(len(rms.clients))
+	first, count := s.preferred.Load(), int32(len(s.clients))
 	for step := range count {
 		i := (first + step) % count
-		err := classify(rms.clients[i].Call(ctx, method, request, reply), resourceManagerRules)
+		err := classify(s.clients[i].Call(ctx, method, request, reply), resourceManagerRules)
 		if !errors.Is(err, ErrUnavailable) {
 			return err
 		}
-		failures = fmt.Errorf("%w; ResourceManager %s: %w", failures, rms.addresses[i], err)
+		failures = fmt.Errorf("%w; %s %s: %w", failures, s.kind, s.addresses[i], err)
 		// Move on even if time is up, or a frozen server would use up every call's time.
-		rms.preferred.CompareAndSwap(i, (i+1)%count)
+		s.preferred.CompareAndSwap(i, (i+1)%count)
 		if ctx.Err() != nil {
 			break
 		}
@@ -55,11 +61,11 @@ func (rms *resourceManagers) call(ctx context.Context, method string, request, r
 }
 
 // callUntilDone repeats a call whose effect the ResourceManager stores in the background.
-func (rms *resourceManagers) callUntilDone(ctx context.Context, method string, request proto.Message) error {
+func (s *servers) callUntilDone(ctx context.Context, method string, request proto.Message) error {
 	const firstPause, longestPause = 5 * time.Millisecond, 200 * time.Millisecond
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		var reply pb.DoneReply
-		if err := rms.call(ctx, method, request, &reply); err != nil || reply.Done {
+		if err := s.call(ctx, method, request, &reply); err != nil || reply.Done {
 			return err
 		}
 		select {
@@ -70,8 +76,8 @@ func (rms *resourceManagers) callUntilDone(ctx context.Context, method string, r
 	}
 }
 
-func (rms *resourceManagers) close() {
-	for _, client := range rms.clients {
+func (s *servers) close() {
+	for _, client := range s.clients {
 		client.Close()
 	}
 }

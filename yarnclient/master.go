@@ -43,7 +43,8 @@ func (s MasterSession) clone() MasterSession {
 // Register, Allocate and Finish form one conversation, so call them one at a
 // time. The other methods are safe to call in parallel with everything.
 type Master struct {
-	rms *resourceManagers
+	rms    *servers
+	policy ipc.Policy
 
 	mu      sync.Mutex
 	session MasterSession
@@ -56,7 +57,7 @@ func NewMaster(conf *hadoopconf.Conf, session MasterSession) (*Master, error) {
 	}
 	m := &Master{session: session.clone()}
 	var err error
-	m.rms, err = newResourceManagers(conf, hadoopconf.SchedulerService, masterProtocol, func() ipc.Identity {
+	m.rms, m.policy, err = newResourceManagers(conf, hadoopconf.SchedulerService, masterProtocol, func() ipc.Identity {
 		return ipc.Identity{Token: new(m.Session().Token)}
 	})
 	if err != nil {

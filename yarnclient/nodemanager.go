@@ -89,7 +89,7 @@ func (m *Master) callNode(ctx context.Context, node, method string, request prot
 	if !ok {
 		return fmt.Errorf("this attempt has no token for NodeManager %s", node)
 	}
-	client := ipc.NewClient(ipc.Config{Address: node, Protocol: nodeProtocol, Identity: func() ipc.Identity { return ipc.Identity{Token: &token} }})
+	client := ipc.NewClient(ipc.Config{Address: node, Protocol: nodeProtocol, Policy: m.policy, Identity: func() ipc.Identity { return ipc.Identity{Token: &token} }})
 	defer client.Close()
 
 	err := client.Call(ctx, method, request, reply)

@@ -2,8 +2,8 @@
 // (RFC 2831), as the JDK speaks it.
 //
 // An exchange is three messages: the server's challenge, the client's response,
-// and the server's proof that it knows the password too. Only authentication
-// (qop "auth") is supported; what follows is neither signed nor encrypted.
+// and the server's proof that it knows the password too. A Client can go on to
+// sign or encrypt what follows; a Server offers authentication alone.
 package digestmd5
 
 import (
@@ -22,33 +22,49 @@ const Mechanism = "DIGEST-MD5"
 var (
 	// ErrRejected means that the peer did not prove that it knows the password.
 	ErrRejected = errors.New("DIGEST-MD5: wrong user name or password")
-	// ErrProtection means that the peer insists on a SASL security layer.
-	ErrProtection = errors.New("DIGEST-MD5: integrity and privacy protection are not supported")
+	// ErrProtection means that the peer insists on another QOP.
+	ErrProtection = errors.New("DIGEST-MD5: the two sides want different protection")
 )
 
+// QOP is a quality of protection for the messages that follow a login.
+type QOP string
+
+// Messages go as they are, signed, or signed and encrypted.
 const (
-	qopAuth = "auth"
-	// firstUse is the nonce count: a nonce is never used twice here.
-	firstUse = "00000001"
+	Authentication QOP = "auth"
+	Integrity      QOP = "auth-int"
+	Privacy        QOP = "auth-conf"
 )
+
+// firstUse is the nonce count: a nonce is never used twice here.
+const firstUse = "00000001"
 
 // exchange holds what both sides must agree on for their digests to match.
 type exchange struct {
 	username, realm, password string
 	nonce, cnonce             string
 	uri, authzid              string
+	qop                       QOP
 }
 
 func (e exchange) clientProof() string { return e.digest("AUTHENTICATE") }
 func (e exchange) serverProof() string { return e.digest("") }
 
-func (e exchange) digest(method string) string {
+func (e exchange) sessionKey() [md5.Size]byte {
 	secret := md5.Sum([]byte(narrow(e.username) + ":" + narrow(e.realm) + ":" + narrow(e.password)))
 	a1 := []string{string(secret[:]), e.nonce, e.cnonce}
 	if e.authzid != "" {
 		a1 = append(a1, e.authzid)
 	}
-	return hexHash(hexHash(a1...), e.nonce, firstUse, e.cnonce, qopAuth, hexHash(method, e.uri))
+	return md5.Sum([]byte(strings.Join(a1, ":")))
+}
+
+func (e exchange) digest(method string) string {
+	a2 := []string{method, e.uri}
+	if e.qop != Authentication {
+		a2 = append(a2, strings.Repeat("0", 32))
+	}
+	return hexHash(fmt.Sprintf("%x", e.sessionKey()), e.nonce, firstUse, e.cnonce, string(e.qop), hexHash(a2...))
 }
 
 func hexHash(parts ...string) string {

@@ -64,7 +64,7 @@ func TestServerRefuses(t *testing.T) {
 		"wrong password": {client: Client{Username: "u", Password: "x", Service: "svc"}, want: "wrong user name or password"},
 		"unknown user":   {client: Client{Username: "x", Service: "svc"}, want: "wrong user name or password"},
 		"other service":  {client: Client{Username: "u", Password: "p", Service: "x"}, want: `for service "x"`},
-		"privacy":        {old: "qop=auth", edited: "qop=auth-conf", want: "not supported"},
+		"privacy":        {old: "qop=auth", edited: "qop=auth-conf", want: "different protection"},
 		"other identity": {old: "qop=auth", edited: "authzid=root", want: "may not act as"},
 		"repeated":       {old: "qop=auth", edited: "username=root", want: "appears twice"},
 		"open quote":     {old: "qop=auth", edited: `qop="auth`, want: "malformed"},

@@ -2,6 +2,7 @@ package digestmd5
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -63,7 +64,12 @@ func (d directives) qop() string {
 	if qop, ok := d["qop"]; ok {
 		return strings.ToLower(qop)
 	}
-	return qopAuth
+	return string(Authentication)
+}
+
+// lists reports whether a comma-separated list holds a word.
+func lists(list, word string) bool {
+	return slices.Contains(strings.Fields(strings.ReplaceAll(strings.ToLower(list), ",", " ")), word)
 }
 
 var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

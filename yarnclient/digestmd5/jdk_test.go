@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"strings"
 	"testing"
 )
 
@@ -65,6 +66,22 @@ func TestAgainstJDK(t *testing.T) {
 		jdk.send(client.Respond(jdk.receive()))
 		jdk.check(client.Verify(jdk.receive()))
 	})
+	for _, qop := range []QOP{Integrity, Privacy} {
+		t.Run(string(qop), func(t *testing.T) {
+			client := Client{Username: "ann", Password: "secret", Service: "svc", Host: "anywhere", QOP: qop}
+			jdk := startJDK(t, "server", &client)
+			jdk.send(client.Respond(jdk.receive()))
+			jdk.check(client.Verify(jdk.receive()))
+			layer := client.Layer()
+			for size := 1; size < 20; size++ {
+				message := strings.Repeat("x", size)
+				jdk.send(layer.Wrap([]byte(message)))
+				if echo, err := layer.Unwrap(jdk.receive()); string(echo) != message {
+					t.Fatalf("%q came back as %q, %v", message, echo, err)
+				}
+			}
+		})
+	}
 	t.Run("as client", func(t *testing.T) {
 		jdk := startJDK(t, "client", client)
 		jdk.send(server.Challenge(), nil)

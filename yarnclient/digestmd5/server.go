@@ -25,7 +25,7 @@ type Server struct {
 func (s *Server) Challenge() []byte {
 	s.nonce, s.user = rand.Text(), ""
 	return fmt.Appendf(nil, "realm=%s,nonce=%s,qop=%s,charset=utf-8,algorithm=md5-sess",
-		quote(s.Realm), quote(s.nonce), quote(qopAuth))
+		quote(s.Realm), quote(s.nonce), quote(string(Authentication)))
 }
 
 // Verify checks the client's response and returns the server's own proof.
@@ -40,13 +40,13 @@ func (s *Server) Verify(response []byte) (rspauth []byte, err error) {
 	}
 	e := exchange{
 		username: answer["username"], realm: s.Realm, nonce: nonce,
-		cnonce: answer["cnonce"], uri: answer["digest-uri"], authzid: answer["authzid"],
+		cnonce: answer["cnonce"], uri: answer["digest-uri"], authzid: answer["authzid"], qop: Authentication,
 	}
 	service, _, _ := strings.Cut(e.uri, "/")
 	switch {
 	case nonce == "" || answer["nonce"] != nonce || answer["nc"] != firstUse || e.cnonce == "":
 		return nil, errors.New("DIGEST-MD5: the response does not answer the open challenge")
-	case answer.qop() != qopAuth:
+	case QOP(answer.qop()) != Authentication:
 		return nil, fmt.Errorf("%w, and the client asks for %.40q", ErrProtection, answer.qop())
 	case !strings.EqualFold(service, s.Service):
 		return nil, fmt.Errorf("DIGEST-MD5: the response is for service %.40q, not %q", service, s.Service)

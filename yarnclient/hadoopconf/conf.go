@@ -122,3 +122,8 @@ func (c *Conf) Map() map[string]string {
 	}
 	return all
 }
+
+// Kerberos reports whether the cluster demands a Kerberos login.
+func (c *Conf) Kerberos() bool {
+	return strings.EqualFold(c.Get("hadoop.security.authentication"), "kerberos")
+}

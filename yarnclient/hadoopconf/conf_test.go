@@ -62,12 +62,12 @@ func TestLaterFilesWinUnlessFinal(t *testing.T) {
 		"core-site.xml": site(property("plain", "core"), property("kept", "core"), property("fs.default.name", "hdfs://old"),
 			`<property><name>fixed</name><value>core</value><final>true</final></property>`, property("hadoop.zk.address", "core")),
 		"yarn-site.xml": site(property("plain", "yarn"), property("kept", ""), property("fixed", "yarn"),
-			property("yarn.resourcemanager.zk-address", "yarn")),
+			property("yarn.resourcemanager.zk-address", "${hadoop.zk.address}")),
 	}))
 	checkValues(t, conf, map[string]string{
 		"plain": "yarn", "kept": "core", "fixed": "core",
-		"fs.defaultFS": "hdfs://old", "fs.default.name": "hdfs://old", "hadoop.zk.address": "yarn",
-		"yarn.resourcemanager.am.max-attempts": "2",
+		"fs.defaultFS": "hdfs://old", "fs.default.name": "hdfs://old", "hadoop.zk.address": "core",
+		"yarn.resourcemanager.zk-address": "core", "yarn.resourcemanager.am.max-attempts": "2",
 	})
 }
 

@@ -9,6 +9,8 @@ var defaults = map[string]string{
 	"hadoop.rpc.protection":          "authentication",
 	"hadoop.security.authentication": "simple",
 
+	"hadoop.security.token.service.use_ip": "true",
+
 	"yarn.http.policy":            "HTTP_ONLY",
 	"yarn.log-aggregation-enable": "false",
 
@@ -34,9 +36,8 @@ var defaults = map[string]string{
 
 // renamed maps deprecated keys to their successors. Either name sets and gets the value.
 var renamed = map[string]string{
-	"dfs.federation.nameservices":     "dfs.nameservices",
-	"fs.default.name":                 "fs.defaultFS",
-	"yarn.resourcemanager.zk-address": "hadoop.zk.address",
+	"dfs.federation.nameservices": "dfs.nameservices",
+	"fs.default.name":             "fs.defaultFS",
 }
 
 func currentName(key string) string { return cmp.Or(renamed[key], key) }

@@ -1,7 +1,7 @@
 // Package ipc is a client for Hadoop's protobuf RPC, version 9.
 //
-// It logs in by simple authentication or with a token. Kerberos, and the
-// integrity and privacy levels of hadoop.rpc.protection, are not supported.
+// It logs in by simple authentication, with a token or by Kerberos, at any level
+// of hadoop.rpc.protection.
 package ipc
 
 import (
@@ -10,6 +10,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"net"
 	"time"
@@ -36,6 +37,7 @@ type Config struct {
 	Protocol string
 	// Identity is asked at every connect, so that a token can be replaced.
 	Identity func() Identity
+	Policy   Policy
 	// Timeout replaces DefaultTimeout.
 	Timeout time.Duration
 }
@@ -51,6 +53,7 @@ type Client struct {
 	// turn guards the fields below. Unlike a mutex, it can be waited for with a deadline.
 	turn   chan struct{}
 	conn   net.Conn
+	stream io.ReadWriter // conn, under the protection that its login agreed on
 	callID int32
 }
 
@@ -124,15 +127,15 @@ func (c *Client) roundTrip(ctx context.Context, method string, retries int32, re
 	}()
 
 	if fresh {
-		if err := Login(conn, c.config.Protocol, c.config.Identity()); err != nil {
+		if c.stream, err = Login(ctx, conn, c.config); err != nil {
 			return err
 		}
 	}
 	header := &pb.MethodHeader{Method: method, Protocol: c.config.Protocol, ProtocolVersion: protocolVersion}
-	if err := send(conn, callHeader(c.callID, c.id, retries), header, request); err != nil {
+	if err := send(c.stream, callHeader(c.callID, c.id, retries), header, request); err != nil {
 		return err
 	}
-	reusable, err = receive(conn, c.callID, reply)
+	reusable, err = receive(c.stream, c.callID, reply)
 	return err
 }
 

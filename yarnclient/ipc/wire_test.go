@@ -2,6 +2,7 @@ package ipc
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"slices"
@@ -65,16 +66,17 @@ func loginTo(replies []byte) error {
 		io.Reader
 		io.Writer
 	}{bytes.NewReader(replies), io.Discard}
-	return Login(conn, "p", Identity{Token: &credentials.Token{}})
+	_, err := Login(context.Background(), conn, Config{Identity: func() Identity { return Identity{Token: &credentials.Token{}} }})
+	return err
 }
 
 func TestTokenLoginRefuses(t *testing.T) {
 	for want, replies := range map[string][]byte{
-		"hadoop.rpc.protection": offering("TOKEN", "DIGEST-MD5", "auth-conf"),
-		"TOKEN/SCRAM-SHA-256":   offering("TOKEN", "SCRAM-SHA-256", "auth"),
-		"KERBEROS/GSSAPI":       offering("KERBEROS", "GSSAPI", "auth"),
-		"offers the logins []":  saslFrame(&pb.Sasl{}),
-		"proof does not match":  slices.Concat(offering("TOKEN", "DIGEST-MD5", "auth"), saslFrame(&pb.Sasl{Token: []byte("rspauth=00")})),
+		"only 3des is supported": offering("TOKEN", "DIGEST-MD5", "auth-conf"),
+		"TOKEN/SCRAM-SHA-256":    offering("TOKEN", "SCRAM-SHA-256", "auth"),
+		"KERBEROS/GSSAPI":        offering("KERBEROS", "GSSAPI", "auth"),
+		"offers the logins []":   saslFrame(&pb.Sasl{}),
+		"proof does not match":   slices.Concat(offering("TOKEN", "DIGEST-MD5", "auth"), saslFrame(&pb.Sasl{Token: []byte("rspauth=00")})),
 	} {
 		err := loginTo(replies)
 		if _, transport := errors.AsType[*TransportError](err); err == nil || transport || !strings.Contains(err.Error(), want) {

@@ -1,6 +1,7 @@
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.util.Base64;
+import java.util.Map;
 import javax.security.auth.callback.*;
 import javax.security.sasl.*;
 
@@ -20,9 +21,14 @@ public class Peer {
             }
         };
         if (args[0].equals("server")) {
-            SaslServer server = Sasl.createSaslServer("DIGEST-MD5", "svc", "anywhere", null, handler);
+            SaslServer server = Sasl.createSaslServer("DIGEST-MD5", "svc", "anywhere", Map.of(Sasl.QOP, "auth,auth-int,auth-conf"), handler);
             write(server.evaluateResponse(new byte[0]));
             write(server.evaluateResponse(read()));
+            // Under protection, it echoes until the input ends.
+            for (String line; (line = IN.readLine()) != null; ) {
+                byte[] token = Base64.getDecoder().decode(line), message = server.unwrap(token, 0, token.length);
+                write(server.wrap(message, 0, message.length));
+            }
         } else {
             SaslClient client = Sasl.createSaslClient(new String[] {"DIGEST-MD5"}, user, "svc", "elsewhere", null, handler);
             write(client.evaluateChallenge(read()));

@@ -76,6 +76,9 @@ const (
 	Sasl_SUCCESS   Sasl_State = 0
 	Sasl_NEGOTIATE Sasl_State = 1
 	Sasl_INITIATE  Sasl_State = 2
+	Sasl_CHALLENGE Sasl_State = 3
+	Sasl_RESPONSE  Sasl_State = 4
+	Sasl_WRAP      Sasl_State = 5
 )
 
 // Enum value maps for Sasl_State.
@@ -84,11 +87,17 @@ var (
 		0: "SUCCESS",
 		1: "NEGOTIATE",
 		2: "INITIATE",
+		3: "CHALLENGE",
+		4: "RESPONSE",
+		5: "WRAP",
 	}
 	Sasl_State_value = map[string]int32{
 		"SUCCESS":   0,
 		"NEGOTIATE": 1,
 		"INITIATE":  2,
+		"CHALLENGE": 3,
+		"RESPONSE":  4,
+		"WRAP":      5,
 	}
 )
 
@@ -378,7 +387,7 @@ func (x *ConnectionContext) GetProtocol() string {
 type Sasl struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	State         Sasl_State             `protobuf:"varint,2,opt,name=state,proto3,enum=yarnclient.Sasl_State" json:"state,omitempty"`
-	Token         []byte                 `protobuf:"bytes,3,opt,name=token,proto3" json:"token,omitempty"`
+	Token         []byte                 `protobuf:"bytes,3,opt,name=token,proto3,oneof" json:"token,omitempty"`
 	Offers        []*Sasl_Offer          `protobuf:"bytes,4,rep,name=offers,proto3" json:"offers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -503,6 +512,94 @@ func (x *Token) GetService() string {
 	return ""
 }
 
+type TokenRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Renewer       string                 `protobuf:"bytes,1,opt,name=renewer,proto3" json:"renewer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TokenRequest) Reset() {
+	*x = TokenRequest{}
+	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TokenRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TokenRequest) ProtoMessage() {}
+
+func (x *TokenRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TokenRequest.ProtoReflect.Descriptor instead.
+func (*TokenRequest) Descriptor() ([]byte, []int) {
+	return file_yarnclient_internal_pb_hadoop_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *TokenRequest) GetRenewer() string {
+	if x != nil {
+		return x.Renewer
+	}
+	return ""
+}
+
+type TokenReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Token         *Token                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TokenReply) Reset() {
+	*x = TokenReply{}
+	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TokenReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TokenReply) ProtoMessage() {}
+
+func (x *TokenReply) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TokenReply.ProtoReflect.Descriptor instead.
+func (*TokenReply) Descriptor() ([]byte, []int) {
+	return file_yarnclient_internal_pb_hadoop_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *TokenReply) GetToken() *Token {
+	if x != nil {
+		return x.Token
+	}
+	return nil
+}
+
 type TokenFile struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Tokens        []*TokenFile_Entry     `protobuf:"bytes,1,rep,name=tokens,proto3" json:"tokens,omitempty"`
@@ -513,7 +610,7 @@ type TokenFile struct {
 
 func (x *TokenFile) Reset() {
 	*x = TokenFile{}
-	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[6]
+	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -525,7 +622,7 @@ func (x *TokenFile) String() string {
 func (*TokenFile) ProtoMessage() {}
 
 func (x *TokenFile) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[6]
+	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -538,7 +635,7 @@ func (x *TokenFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TokenFile.ProtoReflect.Descriptor instead.
 func (*TokenFile) Descriptor() ([]byte, []int) {
-	return file_yarnclient_internal_pb_hadoop_proto_rawDescGZIP(), []int{6}
+	return file_yarnclient_internal_pb_hadoop_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *TokenFile) GetTokens() []*TokenFile_Entry {
@@ -564,7 +661,7 @@ type ConnectionContext_User struct {
 
 func (x *ConnectionContext_User) Reset() {
 	*x = ConnectionContext_User{}
-	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[7]
+	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -576,7 +673,7 @@ func (x *ConnectionContext_User) String() string {
 func (*ConnectionContext_User) ProtoMessage() {}
 
 func (x *ConnectionContext_User) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[7]
+	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -612,7 +709,7 @@ type Sasl_Offer struct {
 
 func (x *Sasl_Offer) Reset() {
 	*x = Sasl_Offer{}
-	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[8]
+	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -624,7 +721,7 @@ func (x *Sasl_Offer) String() string {
 func (*Sasl_Offer) ProtoMessage() {}
 
 func (x *Sasl_Offer) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[8]
+	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -686,7 +783,7 @@ type TokenFile_Entry struct {
 
 func (x *TokenFile_Entry) Reset() {
 	*x = TokenFile_Entry{}
-	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[9]
+	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -698,7 +795,7 @@ func (x *TokenFile_Entry) String() string {
 func (*TokenFile_Entry) ProtoMessage() {}
 
 func (x *TokenFile_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[9]
+	mi := &file_yarnclient_internal_pb_hadoop_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -711,7 +808,7 @@ func (x *TokenFile_Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TokenFile_Entry.ProtoReflect.Descriptor instead.
 func (*TokenFile_Entry) Descriptor() ([]byte, []int) {
-	return file_yarnclient_internal_pb_hadoop_proto_rawDescGZIP(), []int{6, 0}
+	return file_yarnclient_internal_pb_hadoop_proto_rawDescGZIP(), []int{8, 0}
 }
 
 func (x *TokenFile_Entry) GetAlias() []byte {
@@ -773,10 +870,10 @@ const file_yarnclient_internal_pb_hadoop_proto_rawDesc = "" +
 	"\x04user\x18\x02 \x01(\v2\".yarnclient.ConnectionContext.UserR\x04user\x12\x1a\n" +
 	"\bprotocol\x18\x03 \x01(\tR\bprotocol\x1a$\n" +
 	"\x04User\x12\x1c\n" +
-	"\teffective\x18\x01 \x01(\tR\teffective\"\xfc\x02\n" +
+	"\teffective\x18\x01 \x01(\tR\teffective\"\xb2\x03\n" +
 	"\x04Sasl\x12,\n" +
-	"\x05state\x18\x02 \x01(\x0e2\x16.yarnclient.Sasl.StateR\x05state\x12\x14\n" +
-	"\x05token\x18\x03 \x01(\fR\x05token\x12.\n" +
+	"\x05state\x18\x02 \x01(\x0e2\x16.yarnclient.Sasl.StateR\x05state\x12\x19\n" +
+	"\x05token\x18\x03 \x01(\fH\x00R\x05token\x88\x01\x01\x12.\n" +
 	"\x06offers\x18\x04 \x03(\v2\x16.yarnclient.Sasl.OfferR\x06offers\x1a\xcc\x01\n" +
 	"\x05Offer\x12\x16\n" +
 	"\x06method\x18\x01 \x01(\tR\x06method\x12!\n" +
@@ -788,11 +885,15 @@ const file_yarnclient_internal_pb_hadoop_proto_rawDesc = "" +
 	"_mechanismB\v\n" +
 	"\t_protocolB\f\n" +
 	"\n" +
-	"_server_id\"1\n" +
+	"_server_id\"X\n" +
 	"\x05State\x12\v\n" +
 	"\aSUCCESS\x10\x00\x12\r\n" +
 	"\tNEGOTIATE\x10\x01\x12\f\n" +
-	"\bINITIATE\x10\x02\"\xb6\x01\n" +
+	"\bINITIATE\x10\x02\x12\r\n" +
+	"\tCHALLENGE\x10\x03\x12\f\n" +
+	"\bRESPONSE\x10\x04\x12\b\n" +
+	"\x04WRAP\x10\x05B\b\n" +
+	"\x06_token\"\xb6\x01\n" +
 	"\x05Token\x12#\n" +
 	"\n" +
 	"identifier\x18\x01 \x01(\fH\x00R\n" +
@@ -804,7 +905,12 @@ const file_yarnclient_internal_pb_hadoop_proto_rawDesc = "" +
 	"\t_passwordB\a\n" +
 	"\x05_kindB\n" +
 	"\n" +
-	"\b_service\"\xd7\x01\n" +
+	"\b_service\"(\n" +
+	"\fTokenRequest\x12\x18\n" +
+	"\arenewer\x18\x01 \x01(\tR\arenewer\"5\n" +
+	"\n" +
+	"TokenReply\x12'\n" +
+	"\x05token\x18\x01 \x01(\v2\x11.yarnclient.TokenR\x05token\"\xd7\x01\n" +
 	"\tTokenFile\x123\n" +
 	"\x06tokens\x18\x01 \x03(\v2\x1b.yarnclient.TokenFile.EntryR\x06tokens\x125\n" +
 	"\asecrets\x18\x02 \x03(\v2\x1b.yarnclient.TokenFile.EntryR\asecrets\x1a^\n" +
@@ -826,7 +932,7 @@ func file_yarnclient_internal_pb_hadoop_proto_rawDescGZIP() []byte {
 }
 
 var file_yarnclient_internal_pb_hadoop_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_yarnclient_internal_pb_hadoop_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_yarnclient_internal_pb_hadoop_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_yarnclient_internal_pb_hadoop_proto_goTypes = []any{
 	(ReplyHeader_Status)(0),        // 0: yarnclient.ReplyHeader.Status
 	(Sasl_State)(0),                // 1: yarnclient.Sasl.State
@@ -836,24 +942,27 @@ var file_yarnclient_internal_pb_hadoop_proto_goTypes = []any{
 	(*ConnectionContext)(nil),      // 5: yarnclient.ConnectionContext
 	(*Sasl)(nil),                   // 6: yarnclient.Sasl
 	(*Token)(nil),                  // 7: yarnclient.Token
-	(*TokenFile)(nil),              // 8: yarnclient.TokenFile
-	(*ConnectionContext_User)(nil), // 9: yarnclient.ConnectionContext.User
-	(*Sasl_Offer)(nil),             // 10: yarnclient.Sasl.Offer
-	(*TokenFile_Entry)(nil),        // 11: yarnclient.TokenFile.Entry
+	(*TokenRequest)(nil),           // 8: yarnclient.TokenRequest
+	(*TokenReply)(nil),             // 9: yarnclient.TokenReply
+	(*TokenFile)(nil),              // 10: yarnclient.TokenFile
+	(*ConnectionContext_User)(nil), // 11: yarnclient.ConnectionContext.User
+	(*Sasl_Offer)(nil),             // 12: yarnclient.Sasl.Offer
+	(*TokenFile_Entry)(nil),        // 13: yarnclient.TokenFile.Entry
 }
 var file_yarnclient_internal_pb_hadoop_proto_depIdxs = []int32{
 	0,  // 0: yarnclient.ReplyHeader.status:type_name -> yarnclient.ReplyHeader.Status
-	9,  // 1: yarnclient.ConnectionContext.user:type_name -> yarnclient.ConnectionContext.User
+	11, // 1: yarnclient.ConnectionContext.user:type_name -> yarnclient.ConnectionContext.User
 	1,  // 2: yarnclient.Sasl.state:type_name -> yarnclient.Sasl.State
-	10, // 3: yarnclient.Sasl.offers:type_name -> yarnclient.Sasl.Offer
-	11, // 4: yarnclient.TokenFile.tokens:type_name -> yarnclient.TokenFile.Entry
-	11, // 5: yarnclient.TokenFile.secrets:type_name -> yarnclient.TokenFile.Entry
-	7,  // 6: yarnclient.TokenFile.Entry.token:type_name -> yarnclient.Token
-	7,  // [7:7] is the sub-list for method output_type
-	7,  // [7:7] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	12, // 3: yarnclient.Sasl.offers:type_name -> yarnclient.Sasl.Offer
+	7,  // 4: yarnclient.TokenReply.token:type_name -> yarnclient.Token
+	13, // 5: yarnclient.TokenFile.tokens:type_name -> yarnclient.TokenFile.Entry
+	13, // 6: yarnclient.TokenFile.secrets:type_name -> yarnclient.TokenFile.Entry
+	7,  // 7: yarnclient.TokenFile.Entry.token:type_name -> yarnclient.Token
+	8,  // [8:8] is the sub-list for method output_type
+	8,  // [8:8] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_yarnclient_internal_pb_hadoop_proto_init() }
@@ -862,15 +971,16 @@ func file_yarnclient_internal_pb_hadoop_proto_init() {
 		return
 	}
 	file_yarnclient_internal_pb_hadoop_proto_msgTypes[0].OneofWrappers = []any{}
+	file_yarnclient_internal_pb_hadoop_proto_msgTypes[4].OneofWrappers = []any{}
 	file_yarnclient_internal_pb_hadoop_proto_msgTypes[5].OneofWrappers = []any{}
-	file_yarnclient_internal_pb_hadoop_proto_msgTypes[8].OneofWrappers = []any{}
+	file_yarnclient_internal_pb_hadoop_proto_msgTypes[10].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_yarnclient_internal_pb_hadoop_proto_rawDesc), len(file_yarnclient_internal_pb_hadoop_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
