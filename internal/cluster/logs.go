@@ -124,7 +124,7 @@ func (c *Cluster) copyRemoteLog(ctx context.Context, w io.Writer, log LogFile, l
 	for _, node := range nodes {
 		if log.Host == node.Host || log.Host == "" && node.State == yarnclient.NodeRunning {
 			target.Host = node.HTTPAddress
-			if err = fetchLog(ctx, w, target, log.Name); !errors.Is(err, fs.ErrNotExist) {
+			if err = c.Site.fetchLog(ctx, w, target, log.Name); !errors.Is(err, fs.ErrNotExist) {
 				break
 			}
 		}
@@ -132,10 +132,14 @@ func (c *Cluster) copyRemoteLog(ctx context.Context, w io.Writer, log LogFile, l
 	return err
 }
 
-func fetchLog(ctx context.Context, w io.Writer, target url.URL, name string) error {
+func (s *Site) fetchLog(ctx context.Context, w io.Writer, target url.URL, name string) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {
 		return err
+	}
+	if s.identity.Kerberos != nil {
+		// Web pages may be open even so, and have no principal. If not, the NodeManager refuses.
+		_ = s.identity.Kerberos.Authorize(request)
 	}
 	response, err := nodeClient.Do(request)
 	if err != nil {

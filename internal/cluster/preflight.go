@@ -41,7 +41,7 @@ func (s *Site) zooKeeperFor(wanted spec.Spec) ([]string, error) {
 	if len(wanted.ZooKeeper) > 0 || s.Local() {
 		return wanted.ZooKeeper, nil
 	}
-	for _, key := range []string{"hadoop.zk.address", "ha.zookeeper.quorum", "hadoop.registry.zk.quorum"} {
+	for _, key := range []string{"hadoop.zk.address", "yarn.resourcemanager.zk-address", "ha.zookeeper.quorum", "hadoop.registry.zk.quorum"} {
 		if list := s.Hadoop.Get(key); list != "" {
 			servers, err := spec.ParseZooKeeper(list)
 			if err != nil {
@@ -124,7 +124,7 @@ func (s *Site) mayCreateQueue(ctx context.Context, name string) bool {
 }
 
 var (
-	shippedKeys = regexp.MustCompile(`^(fs\.defaultFS|dfs\.|yarn\.resourcemanager\.|yarn\.web-proxy\.address|hadoop\.rpc\.|hadoop\.security\.authentication)`)
+	shippedKeys = regexp.MustCompile(`^(fs\.defaultFS|dfs\.|yarn\.resourcemanager\.|yarn\.web-proxy\.address|hadoop\.rpc\.|hadoop\.security\.(authentication|token\.service\.))`)
 	secretKeys  = regexp.MustCompile(`(?i)password|secret|credential|zk-auth`)
 )
 

@@ -22,6 +22,7 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/internal/suggest"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/hadoopconf"
+	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/ipc"
 )
 
 // ResourceManager is YARN, or what stands in for it in local mode.
@@ -45,6 +46,8 @@ type Site struct {
 	YARN  ResourceManager
 	// Hadoop is nil for this machine.
 	Hadoop *hadoopconf.Conf
+
+	identity ipc.Identity
 }
 
 // Local reports whether the site is this machine.
@@ -79,14 +82,15 @@ func HadoopSite() (*Site, error) {
 		return nil, fmt.Errorf("%w; or run without Hadoop, with `cluster start --local`", err)
 	}
 	s := &Site{Hadoop: conf}
-	if s.User, err = userName(); err != nil {
+	if s.identity, err = identify(conf); err != nil {
 		return nil, err
 	}
+	s.User = s.identity.User
 	s.Home = path.Join(cmp.Or(conf.Get("dfs.user.home.dir.prefix"), "/user"), s.User, ".jstorm-yarn")
-	if s.YARN, err = yarnclient.NewClient(conf, s.User); err != nil {
+	if s.YARN, err = yarnclient.NewClientAs(conf, s.identity); err != nil {
 		return nil, err
 	}
-	s.Files, err = filestore.NewHDFS(conf, s.User, s.Home)
+	s.Files, err = filestore.NewHDFS(conf, s.identity, s.Home)
 	return s, err
 }
 

@@ -32,6 +32,8 @@ const maxAttempts = 100
 type Progress interface {
 	// Step replaces the last step.
 	Step(what string)
+	// Warn tells of what will go wrong later.
+	Warn(what string)
 	// Upload counts the bytes of a file as they are read.
 	Upload(name string, size int64, content io.Reader) io.Reader
 }
@@ -83,6 +85,11 @@ func Start(ctx context.Context, opts StartOptions) (*Cluster, error) {
 func (s *start) locate() (err error) {
 	if err := spec.CheckName(s.Name); err != nil {
 		return err
+	}
+	if s.Spec != nil && s.Spec.Kerberos.Keytab != "" && !s.Local {
+		if err := rememberKeytab(s.Spec.Kerberos); err != nil {
+			return err
+		}
 	}
 	open := HadoopSite
 	if s.Local {
@@ -160,6 +167,11 @@ func (s *start) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// Only now, so that an upload uses up none of the tokens' time.
+	granted, err := s.delegate(ctx)
+	if err != nil {
+		return err
+	}
 	err = store.UpdateWanted(func(wanted *state.Wanted) {
 		*wanted = s.wanted(*wanted)
 		wanted.Application, wanted.Rollout.Release = string(id), staged
@@ -168,7 +180,7 @@ func (s *start) run(ctx context.Context) error {
 		return err
 	}
 	s.app = id
-	if err := s.Site.YARN.Submit(ctx, s.submission(m, staged.Manifest)); err != nil {
+	if err := s.Site.YARN.Submit(ctx, s.submission(m, staged.Manifest, granted)); err != nil {
 		return explainYARN(err)
 	}
 	return s.AwaitSize(ctx, s.Timeout, s.Progress)
@@ -256,13 +268,13 @@ func (s *start) checkStateIsThere(store *zkstate.Store) error {
 		strings.Join(s.Record.ZooKeeper, ","), s.Name, strings.Join(s.previous.ZooKeeper, ","))
 }
 
-func (s *start) submission(m manifest.Manifest, staged yarnclient.LocalResource) yarnclient.Submission {
+func (s *start) submission(m manifest.Manifest, staged yarnclient.LocalResource, granted credentials.Credentials) yarnclient.Submission {
 	grant := yarnclient.Resource{MemoryMiB: s.Site.rounded(footprint.NimbusGrant(m.VirtualRatio)), VCores: 1}
-	secret := credentials.Credentials{Secrets: map[string][]byte{manifest.SecretAlias: []byte(s.Record.Secret)}}
+	granted.Secrets[manifest.SecretAlias] = []byte(s.Record.Secret)
 	return yarnclient.Submission{
 		ID: s.app, Name: s.Name, Type: applicationType, Queue: s.Record.Spec.Queue, Tags: []string{s.tag()},
 		NodeLabel: s.Record.Spec.NodeLabel, Priority: s.Record.Spec.Priority,
-		Master: m.Context(manifest.Launch{Role: state.Master, Grant: grant, Manifest: staged}, secret), Resource: grant,
+		Master: m.Context(manifest.Launch{Role: state.Master, Grant: grant, Manifest: staged}, granted), Resource: grant,
 		MaxAttempts: maxAttempts, FailureWindow: s.Record.Spec.Timeouts.FailureWindow, KeepContainers: true,
 	}
 }

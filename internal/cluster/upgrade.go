@@ -74,6 +74,8 @@ func (c *Cluster) checkUpgradable(next *spec.Spec) error {
 		key = "zookeeper"
 	case next.NodeLabel != present.NodeLabel:
 		key = "node_label"
+	case next.Kerberos != present.Kerberos:
+		key = "kerberos"
 	case next.Priority != present.Priority:
 		key = "priority"
 	case next.Timeouts.FailureWindow != present.Timeouts.FailureWindow:

@@ -14,6 +14,7 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/container/keeper"
 	"github.com/jstorm-yarn/jstorm-yarn/hbdir"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/filestore"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/hadooplogin"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/jstormhome"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/manifest"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/procs"
@@ -22,6 +23,7 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/internal/zkconn"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/zkstate"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/credentials"
+	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/hadoopconf"
 )
 
 // ioLoopLimit is how long one turn may take in a loop that calls other servers.
@@ -38,6 +40,7 @@ type host struct {
 	release     release.Installed
 	manifest    manifest.Manifest
 	credentials credentials.Credentials
+	logins      hadooplogin.Logins
 	secret      string
 	files       filestore.Store
 	runtime     *jstormhome.Home
@@ -112,7 +115,10 @@ func (h *host) open() (err error) {
 	if h.secret = string(h.credentials.Secrets[manifest.SecretAlias]); h.secret == "" {
 		return fmt.Errorf("%s does not hold the cluster's secret", h.self.TokenFile)
 	}
-	if h.files, err = h.manifest.Files(); err != nil {
+	if h.logins, err = hadooplogin.Open(hadoopconf.FromMap(h.manifest.Hadoop), h.manifest.User, h.credentials); err != nil {
+		return err
+	}
+	if h.files, err = h.manifest.Files(h.logins.HDFS); err != nil {
 		return err
 	}
 	if h.runtime, err = jstormhome.Open(filepath.Join(h.release.Dir, manifest.RuntimeName)); err != nil {

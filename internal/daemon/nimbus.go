@@ -32,7 +32,7 @@ type resourceManager interface {
 func (h *host) govern(ctx context.Context) (err error) {
 	var yarn resourceManager = localyarn.Client{Home: h.manifest.Home}
 	if !h.manifest.Local() {
-		if yarn, err = yarnclient.NewClient(hadoopconf.FromMap(h.manifest.Hadoop), h.manifest.User); err != nil {
+		if yarn, err = yarnclient.NewClientAs(hadoopconf.FromMap(h.manifest.Hadoop), h.logins.YARN); err != nil {
 			return err
 		}
 	}
@@ -87,6 +87,9 @@ func (h *host) newMaster(rm resourceManager, registration yarnclient.Registratio
 		if yarn, err = yarnclient.NewMaster(hadoopconf.FromMap(m.Hadoop), journal.Session); err != nil {
 			return nil, err
 		}
+	}
+	if h.logins.HDFS.Kerberos != nil {
+		yarn = freshTokens{yarn, hadoopconf.FromMap(m.Hadoop), h.logins.HDFS, h.log}
 	}
 	handed := h.credentials.Without(credentials.KindAMRM)
 	return appmaster.New(appmaster.Config{

@@ -1,6 +1,7 @@
 package filestore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +17,9 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
+	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/hadoopconf"
+	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/ipc"
 )
 
 const (
@@ -34,24 +37,28 @@ var ErrUnavailable = errors.New("cannot reach HDFS")
 // every second from every container, and would serve one call at a time.
 type HDFS struct {
 	options   hdfs.ClientOptions
+	login     ipc.Config
 	nameNodes []string
 	active    atomic.Int32
 	root, url string
 }
 
 // NewHDFS connects to nothing yet.
-func NewHDFS(conf *hadoopconf.Conf, user, root string) (*HDFS, error) {
+func NewHDFS(conf *hadoopconf.Conf, as ipc.Identity, root string) (*HDFS, error) {
 	nameNodes, err := conf.NameNodes()
 	if err != nil {
 		return nil, err
 	}
+	login, err := yarnclient.NameNodeConfig(conf, as)
+	if err != nil {
+		return nil, err
+	}
 	options := hdfs.ClientOptionsFromConf(conf.Map())
-	options.User = user
+	options.User, options.KerberosClient = as.User, nil
 	options.DatanodeRecovery = true
 	options.NamenodeReadTimeout, options.NamenodeWriteTimeout = nameNodeTimeout, nameNodeTimeout
-	options.NamenodeDialFunc = (&net.Dialer{Timeout: dialTimeout}).DialContext
 	options.DatanodeDialFunc = dialDataNode
-	return &HDFS{options: options, nameNodes: nameNodes, root: root, url: strings.TrimSuffix(conf.Get("fs.defaultFS"), "/")}, nil
+	return &HDFS{options: options, login: login, nameNodes: nameNodes, root: root, url: strings.TrimSuffix(conf.Get("fs.defaultFS"), "/")}, nil
 }
 
 func (h *HDFS) path(name string) string { return path.Join(h.root, name) }
@@ -61,13 +68,14 @@ func (h *HDFS) URL(name string) string { return h.url + (&url.URL{Path: h.path(n
 // connect runs a first call on the active NameNode, and returns the client that
 // made it.
 func (h *HDFS) connect(call func(*hdfs.Client) error) (*hdfs.Client, error) {
-	first, options := int(h.active.Load()), h.options
+	first := int(h.active.Load())
 	var err error
 	for i := range h.nameNodes {
 		at := (first + i) % len(h.nameNodes)
-		options.Addresses = h.nameNodes[at : at+1]
 		var client *hdfs.Client
-		if client, err = hdfs.NewClient(options); err != nil {
+		if client, err = h.newClient(h.nameNodes[at]); isRefusedLogin(err) {
+			return nil, fmt.Errorf("cannot log in to HDFS: %w", err)
+		} else if err != nil {
 			continue
 		}
 		if err = call(client); err == nil {
@@ -82,6 +90,23 @@ func (h *HDFS) connect(call func(*hdfs.Client) error) (*hdfs.Client, error) {
 	}
 	return nil, fmt.Errorf("%w at %s (%w); check that a NameNode is up and active, and fs.defaultFS in HADOOP_CONF_DIR",
 		ErrUnavailable, strings.Join(h.nameNodes, ", "), err)
+}
+
+func (h *HDFS) newClient(address string) (*hdfs.Client, error) {
+	options, login := h.options, h.login
+	options.Addresses, login.Address = []string{address}, address
+	// The library keeps only the text of a failure to dial.
+	var dialErr atomic.Pointer[error]
+	options.NamenodeDialFunc = func(ctx context.Context, _, _ string) (net.Conn, error) {
+		conn, err := dialNameNode(ctx, login)
+		dialErr.Store(&err)
+		return conn, err
+	}
+	client, err := hdfs.NewClient(options)
+	if cause := dialErr.Load(); err != nil && cause != nil {
+		err = cmp.Or(*cause, error(&ipc.TransportError{Err: err}))
+	}
+	return client, err
 }
 
 type remoteError interface {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/ports"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/hadoopconf"
+	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/ipc"
 )
 
 func TestHDFSWithNoNameNode(t *testing.T) {
@@ -17,7 +18,7 @@ func TestHDFSWithNoNameNode(t *testing.T) {
 	defer closed.Release()
 	const root = "/user/100% a#b"
 	address := fmt.Sprint("127.0.0.1:", closed.Ports[0])
-	s, err := NewHDFS(hadoopconf.FromMap(map[string]string{"fs.defaultFS": "hdfs://" + address + "/"}), "u", root)
+	s, err := NewHDFS(hadoopconf.FromMap(map[string]string{"fs.defaultFS": "hdfs://" + address + "/"}), ipc.Identity{User: "u"}, root)
 	must(t, err)
 	if u, err := url.Parse(s.URL("file")); err != nil || u.Host != address || u.Path != root+"/file" {
 		t.Errorf("YARN would read %s as %v, %v", s.URL("file"), u, err)

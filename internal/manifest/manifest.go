@@ -22,6 +22,7 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/credentials"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/hadoopconf"
+	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/ipc"
 )
 
 // The names under which a container finds its files.
@@ -73,11 +74,11 @@ func Load(dir string) (Manifest, error) {
 func (m Manifest) Local() bool { return m.Hadoop == nil }
 
 // Files opens the cluster's file store.
-func (m Manifest) Files() (filestore.Store, error) {
+func (m Manifest) Files(as ipc.Identity) (filestore.Store, error) {
 	if m.Local() {
 		return filestore.Local(m.Home), nil
 	}
-	return filestore.NewHDFS(hadoopconf.FromMap(m.Hadoop), m.User, m.Home)
+	return filestore.NewHDFS(hadoopconf.FromMap(m.Hadoop), as, m.Home)
 }
 
 // ClusterDir is the directory, in the file store, of the named cluster.

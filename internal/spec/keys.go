@@ -43,6 +43,8 @@ func (s *Spec) keys(supervisors *counts) []key {
 		{"ports", scalar(&s.Ports, parsePorts)},
 		{"viewers", s.setViewers},
 		{"open_thrift", scalar(&s.OpenThrift, parseBool)},
+		{"kerberos.principal", scalar(&s.Kerberos.Principal, text)},
+		{"kerberos.keytab", scalar(&s.Kerberos.Keytab, text)},
 		{"timeouts.session", scalar(&s.Timeouts.Session, parseDuration)},
 		{"timeouts.daemon", scalar(&s.Timeouts.Daemon, atLeast(3*time.Second))},
 		{"timeouts.container", scalar(&s.Timeouts.Container, parseDuration)},

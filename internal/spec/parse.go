@@ -34,7 +34,7 @@ func Load(path string) (s Spec, notes []string, err error) {
 	if err != nil {
 		return s, nil, fmt.Errorf("%s: %w", path, err)
 	}
-	for _, field := range []*string{&s.Runtime, &s.Java} {
+	for _, field := range []*string{&s.Runtime, &s.Java, &s.Kerberos.Keytab} {
 		if *field != "" && !filepath.IsAbs(*field) {
 			if *field, err = filepath.Abs(filepath.Join(filepath.Dir(path), *field)); err != nil {
 				return s, nil, err

@@ -38,6 +38,7 @@ type Spec struct {
 	Viewers []string `json:"viewers,omitempty"`
 	// OpenThrift lets clients in without a login.
 	OpenThrift bool       `json:"open_thrift,omitempty"`
+	Kerberos   Kerberos   `json:"kerberos,omitzero"`
 	Timeouts   Timeouts   `json:"timeouts"`
 	Hooks      Hooks      `json:"hooks"`
 	Storm      stock.Conf `json:"storm,omitempty"`
@@ -50,6 +51,14 @@ type Supervisors struct {
 	Cooldown time.Duration `json:"cooldown"`
 	// Merge lets a thinly used supervisor be emptied, which moves its workers.
 	Merge bool `json:"merge,omitempty"`
+}
+
+// Kerberos is the login that lets a cluster outlive its tokens.
+type Kerberos struct {
+	// Principal is empty for the keytab's first.
+	Principal string `json:"principal,omitempty"`
+	// Keytab is a path on the machine that starts the cluster.
+	Keytab string `json:"keytab,omitempty"`
 }
 
 type Timeouts struct {
