@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"io/fs"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -173,6 +174,7 @@ func TestClusterOutlivesItsTokens(t *testing.T) {
 			harness.Check(t, elsewhere.Status().Whole())
 		}
 	})
+	t.Run("logs", func(t *testing.T) { r.testLogLogin(c.In(t)) })
 	t.Run("no key on show", r.testKeysStayHidden)
 	t.Run("another principal", func(t *testing.T) {
 		refuses(t, stat(r.with("dfs.namenode.kerberos.principal", "yarn/localhost@SANDBOX.TEST"), r.alice, "/"), "is hdfs/localhost@SANDBOX.TEST, but")
@@ -186,6 +188,23 @@ func TestClusterOutlivesItsTokens(t *testing.T) {
 	restartMaster(c)
 	ledger.Undisturbed(before)
 	c.Ledger("late")
+}
+
+// Under Kerberos a NodeManager reads logs only with Hadoop's native library, which
+// Maven does not carry. Its complaint shows that a request got past the login.
+func (r realm) testLogLogin(c *harness.Cluster) {
+	complaint := func() error {
+		log, err := os.ReadFile(filepath.Join(r.Dir(), testenv.NodeManager1+".log"))
+		return harness.Expect(bytes.Contains(log, []byte("Secure IO is not possible")), "the log ends with %s (%v)", log[max(0, len(log)-4096):], err)
+	}
+	response, err := http.Get("http://127.0.0.2:8042/ws/v1/node/containers/" + c.Status().Leader + "/logs/daemon.log?user.name=alice")
+	harness.Check(c.T, err)
+	response.Body.Close()
+	if response.StatusCode != http.StatusUnauthorized || complaint() == nil {
+		c.T.Fatalf("a request with no login got %s", response.Status)
+	}
+	c.Refused("yarn logs", "logs", "early")
+	harness.Check(c.T, complaint())
 }
 
 func (r realm) testKeysStayHidden(t *testing.T) {
