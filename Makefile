@@ -12,9 +12,9 @@ example:
 demo: build example
 	scripts/demo.sh
 
-# One package at a time, since those with real services each want the whole machine.
+# Packages take turns at the Hadoop sandbox, so each timeout includes that wait.
 test:
-	go test -race -tags services -count=1 -p 1 -timeout 22m ./...
+	go test -race -tags services -count=1 -p 3 -timeout 24m ./...
 
 chaos:
 	go test -tags services,chaos -count=1 -p 1 -timeout 90m -v -run Chaos ./test/...

@@ -249,3 +249,23 @@ func TestChaosThreeClustersShareTwoQueues(t *testing.T) {
 	steadyLedger.Undisturbed(before)
 	sameContainers(t, before, steady.AwaitWhole())
 }
+
+func TestChaosNodeLabelAndPriority(t *testing.T) {
+	const queues, labelled = "yarn.scheduler.capacity.root.", "127.0.0.3"
+	sandbox := harness.OwnHadoop(t, testenv.Options{Conf: map[string]string{
+		"yarn.node-labels.enabled": "true", "yarn.node-labels.fs-store.root-dir": "file:${sandbox.dir}/labels",
+		queues + "accessible-node-labels.fast.capacity": "100", queues + "default.accessible-node-labels.fast.capacity": "100",
+		"yarn.cluster.max-application-priority": "10",
+	}})
+	for _, args := range [][]string{{"-addToClusterNodeLabels", "fast"}, {"-replaceLabelsOnNode", labelled + "=fast"}, {"-refreshQueues"}} {
+		_, err := sandbox.Hadoop(testenv.RMAdminCLI, args...)
+		harness.Check(t, err)
+	}
+	s := harness.OnYARN(t, "node_label: fast\npriority: 3").Status()
+	if slices.ContainsFunc(s.Containers, func(c status.Container) bool { return c.Host != labelled }) {
+		t.Errorf("a container runs outside the label: %+v", s.Containers)
+	}
+	if _, report := fetch(t, "127.0.0.1", "GET", "http://127.0.0.1:8088/ws/v1/cluster/apps/"+s.ApplicationID+"/priority", "", "Accept: application/json"); !strings.Contains(report, "3") {
+		t.Errorf("YARN gives its priority as %s", report)
+	}
+}
