@@ -31,7 +31,7 @@ const ioLoopLimit = time.Minute
 
 var (
 	errKeeperGone = errors.New("the keeper is gone")
-	errSuperseded = errors.New("the cluster has been started again")
+	errSuperseded = errors.New("the cluster has no more use for this container")
 )
 
 // host is what a daemon of any role starts from.

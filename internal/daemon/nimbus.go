@@ -25,6 +25,7 @@ import (
 // resourceManager is what a daemon asks of YARN as the cluster's owner.
 type resourceManager interface {
 	Nodes(context.Context) ([]yarnclient.Node, error)
+	Application(context.Context, yarnclient.ApplicationID) (yarnclient.Application, error)
 	FailAttempt(context.Context, yarnclient.AttemptID) error
 }
 
@@ -47,6 +48,7 @@ func (h *host) govern(ctx context.Context) (err error) {
 	}
 	h.presence.announce(self)
 
+	ender := &attemptEnder{yarn: yarn, window: h.manifest.Spec.Timeouts.FailureWindow}
 	duties, ctx := errgroup.WithContext(ctx)
 	if self.Role == state.Master {
 		master, err := h.newMaster(yarn, yarnclient.Registration{Host: self.Host, Port: ports[0], TrackingURL: self.URL})
@@ -61,17 +63,17 @@ func (h *host) govern(ctx context.Context) (err error) {
 			Manifest: h.manifest, Self: state.Leader{Container: self.Container, Application: self.Application, Address: self.Address},
 			Listener: listener, Secret: h.secret, Store: h.store, Changes: h.session.Subscribe(),
 			Files: h.files, Runtime: h.runtime, SpoolDir: h.self.Dir,
-			FailAttempt: func(attempt string) { go h.failAttempt(ctx, yarn, attempt) },
+			FailAttempt: func(attempt string) { go h.failAttempt(ctx, ender, attempt) },
 			Turn:        h.link.Follow("nimbus", ioLoopLimit), Record: h.presence.recorder(), Log: h.log,
 		})
 	})
 	return duties.Wait()
 }
 
-func (h *host) failAttempt(ctx context.Context, yarn resourceManager, attempt string) {
+func (h *host) failAttempt(ctx context.Context, ender *attemptEnder, attempt string) {
 	if !h.manifest.Local() && manifest.AttemptCap(hadoopconf.FromMap(h.manifest.Hadoop)) < 2 {
 		h.log.Warn("not ending the attempt: YARN allows no second one, and would stop every worker")
-	} else if err := yarn.FailAttempt(ctx, yarnclient.AttemptID(attempt)); err != nil {
+	} else if err := ender.end(ctx, yarnclient.AttemptID(attempt), time.Now()); err != nil {
 		h.log.Warn("cannot end the attempt; trying again later", "error", err)
 	}
 }
