@@ -227,8 +227,8 @@ func TestChaosThreeClustersShareTwoQueues(t *testing.T) {
 	before := steady.AwaitWhole()
 	// This one borrows nearly all that the default queue leaves free, and has a
 	// worker on its newest supervisor, which YARN takes back first.
-	borrower := harness.OnYARN(t, "queue: batch\nstandbys: 0\nsupervisors: {count: 12, memory: 4GiB, vcores: 1}\n"+idle(t))
-	harness.Check(t, submitIdle(borrower, "same", 11))
+	borrower := harness.OnYARN(t, "queue: batch\nstandbys: 0\nsupervisors: {count: 11, memory: 4GiB, vcores: 1}\n"+idle(t))
+	harness.Check(t, submitIdle(borrower, "same", 10)) // and one for its topology master
 	borrower.Must("cluster", "resize", borrower.Name, "13")
 	harness.Check(t, submitIdle(borrower, "newest", 2))
 	borrower.Must("kill", "same", "0")
