@@ -132,7 +132,7 @@ func strangersAreKeptOut(c *cluster) {
 	isOpen := func(node string) bool { return strings.HasPrefix(node, taskErrorsDir+"/") }
 	for node, data := range c.tree("") {
 		var readErr, writeErr error
-		if strings.HasPrefix(node, ownDir) {
+		if strings.HasPrefix(node, ownDir) || strings.HasPrefix(node, transactionalDir) {
 			readErr = zk.ErrNoAuth
 		}
 		if !isOpen(node) {

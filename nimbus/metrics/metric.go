@@ -75,7 +75,7 @@ func wellFormed(uploaded metricSet) metricSet {
 			if snapshot != nil {
 				lean := *snapshot
 				if lean.Points != nil {
-					lean.Points, lean.PointSize = []byte{}, new(int32(0))
+					lean.Points, lean.PointSize = []byte{}, &noPoints
 				}
 				metric[window] = &lean
 			}
@@ -99,3 +99,6 @@ func infoOf(set metricSet) *stormthrift.MetricInfo {
 	}
 	return &stormthrift.MetricInfo{Metrics: set}
 }
+
+// noPoints is shared, so that it costs the budget nothing.
+var noPoints int32
