@@ -1,6 +1,9 @@
 # Needs Go, a JDK, Maven and make. `generate` also needs the Thrift compiler, 0.22,
 # and `lint` needs golangci-lint and shellcheck.
 
+# Property tests draw the same cases on every run. Another seed, or 0 for any, explores further.
+export RAPID_SEED ?= 1
+
 .PHONY: build example demo test chaos bench lint generate clean
 
 build:

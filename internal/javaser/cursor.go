@@ -39,9 +39,10 @@ func (c *cursor) number(width uint64) uint64 {
 // counted reads a length that is width bytes long, and then that many bytes.
 func (c *cursor) counted(width uint64) []byte { return c.take(c.number(width)) }
 
-// peek returns the next byte, or 0 at the end.
+// peek returns the next byte, which must be there.
 func (c *cursor) peek() byte {
 	if len(c.rest) == 0 {
+		c.take(1)
 		return 0
 	}
 	return c.rest[0]

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"flag"
 	"testing"
 	"time"
 
@@ -9,11 +8,6 @@ import (
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
 
 func TestNothingFiresBetweenTheEntryInForceAndTheNext(t *testing.T) {
 	entries := rapid.Custom(func(t *rapid.T) Entry {

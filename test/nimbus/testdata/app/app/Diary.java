@@ -11,6 +11,7 @@ import backtype.storm.topology.TopologyBuilder;
 import backtype.storm.topology.base.BaseRichSpout;
 import backtype.storm.utils.Utils;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * A spout that prints what happens to it. NAME may list several names, with commas, and a third
@@ -19,6 +20,7 @@ import java.util.Map;
 public final class Diary extends BaseRichSpout implements IDynamicComponent {
     private transient Map<?, ?> conf;
     private volatile boolean running;
+    private final AtomicBoolean pausing = new AtomicBoolean();
 
     public static void main(String[] args) throws Exception {
         TopologyBuilder builder = new TopologyBuilder();
@@ -49,12 +51,17 @@ public final class Diary extends BaseRichSpout implements IDynamicComponent {
 
     @Override
     public void deactivate() {
+        // The worker's poll and its watch can both call this. A second sleep would end after an activate.
+        if (!pausing.compareAndSet(false, true)) {
+            return;
+        }
         // Long enough for a call of nextTuple that is under way to end.
         Utils.sleep(200);
         if (running) {
             running = false;
             Job.print(conf, "pause");
         }
+        pausing.set(false);
     }
 
     @Override
