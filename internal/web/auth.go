@@ -3,14 +3,14 @@ package web
 import (
 	"context"
 	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/jstorm-yarn/jstorm-yarn/internal/secret"
 )
 
 // proxyUserCookie is how YARN's web proxy names the user that it has logged in.
@@ -18,11 +18,7 @@ const proxyUserCookie = "proxy-user"
 
 // Token derives the HTTP token from a cluster's secret. HTTP sends it in clear,
 // so it must not open Thrift or ZooKeeper.
-func Token(secret string) string {
-	mac := hmac.New(sha256.New, []byte(secret))
-	mac.Write([]byte("http"))
-	return hex.EncodeToString(mac.Sum(nil)[:20])
-}
+func Token(clusterSecret string) string { return secret.Derive(clusterSecret, "http") }
 
 // Gate decides who may read and who may change.
 type Gate struct {
