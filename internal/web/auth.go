@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jstorm-yarn/jstorm-yarn/internal/secret"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/passwords"
 )
 
 // proxyUserCookie is how YARN's web proxy names the user that it has logged in.
@@ -18,7 +18,7 @@ const proxyUserCookie = "proxy-user"
 
 // Token derives the HTTP token from a cluster's secret. HTTP sends it in clear,
 // so it must not open Thrift or ZooKeeper.
-func Token(clusterSecret string) string { return secret.Derive(clusterSecret, "http") }
+func Token(secret string) string { return passwords.Derive(secret, "http") }
 
 // Gate decides who may read and who may change.
 type Gate struct {

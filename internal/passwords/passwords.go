@@ -1,5 +1,5 @@
-// Package secret derives narrower credentials from a cluster's secret.
-package secret
+// Package passwords derives narrower credentials from a cluster's secret.
+package passwords
 
 import (
 	"crypto/hmac"
