@@ -44,11 +44,7 @@ var shells = map[string]func(*cobra.Command, io.Writer) error{
 // completionPatience bounds how long a server that is away can freeze a prompt.
 const completionPatience = 2 * time.Second
 
-var (
-	flagInUse = regexp.MustCompile(`\[-[^]]*\]`)
-	// shellWord leaves out names that a completion script would expand or split.
-	shellWord = regexp.MustCompile(`^[\pL\pN_./:@+=-]+$`)
-)
+var flagInUse = regexp.MustCompile(`\[-[^]]*\]`)
 
 // addCompletions has each argument and flag completed by its name, so that a
 // new command needs nothing more.
@@ -97,6 +93,8 @@ func completeKind(kind string, of candidates, typed string) ([]cobra.Completion,
 	case names = <-found:
 	case <-time.After(completionPatience):
 	}
+	// A completion script would expand or split any other name.
+	shellWord := regexp.MustCompile(`^[\pL\pN_./:@+=-]+$`)
 	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) || !shellWord.MatchString(name) })
 	slices.Sort(names)
 	if kind == "OPTION" {

@@ -16,14 +16,32 @@ import (
 // maxEntrySize is far above the size of any entry that is read from the core jar.
 const maxEntrySize = 4 << 20
 
+// entry is a file of the core jar, or the reason that it cannot be had.
+type entry struct {
+	name    string
+	content []byte
+	err     error
+}
+
+// coreEntries are read together, since opening the jar costs far more than they do.
+type coreEntries struct{ topologyClass, defaults, curator entry }
+
+func readCoreEntries(archive *zip.ReadCloser) coreEntries {
+	return coreEntries{
+		topologyClass: readEntry(archive, strings.ReplaceAll(stock.TopologyClass, ".", "/")+".class"),
+		defaults:      readEntry(archive, "defaults.yaml"),
+		curator:       readEntry(archive, CuratorClass),
+	}
+}
+
 // TopologyUID returns the serialVersionUID that this runtime's workers demand of stormcode.ser.
 func (h *Home) TopologyUID() (int64, error) {
-	return parseCoreEntry(h, strings.ReplaceAll(stock.TopologyClass, ".", "/")+".class", javaser.SerialVersionUID)
+	return parseEntry(h, h.entries.topologyClass, javaser.SerialVersionUID)
 }
 
 // Defaults returns the defaults.yaml in the core jar.
 func (h *Home) Defaults() (stock.Conf, error) {
-	return parseCoreEntry(h, "defaults.yaml", parseDefaults)
+	return parseEntry(h, h.entries.defaults, parseDefaults)
 }
 
 // parseDefaults decodes key by key, because the stock file repeats a key. That
@@ -53,19 +71,13 @@ func (m *mapping) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-func parseCoreEntry[T any](h *Home, name string, parse func([]byte) (T, error)) (parsed T, err error) {
+func parseEntry[T any](h *Home, e entry, parse func([]byte) (T, error)) (parsed T, err error) {
 	path := filepath.Join(h.Dir, h.core)
-	archive, err := zip.OpenReader(path)
-	if err != nil {
-		return parsed, fmt.Errorf("opening %s: %w", path, err)
+	if e.err != nil {
+		return parsed, fmt.Errorf("%s: %w", path, e.err)
 	}
-	defer archive.Close()
-	content, err := readEntry(archive, name)
-	if err != nil {
-		return parsed, fmt.Errorf("%s: %w", path, err)
-	}
-	if parsed, err = parse(content); err != nil {
-		return parsed, fmt.Errorf("%s in %s: %w", name, path, err)
+	if parsed, err = parse(e.content); err != nil {
+		return parsed, fmt.Errorf("%s in %s: %w", e.name, path, err)
 	}
 	return parsed, nil
 }
@@ -80,7 +92,12 @@ func find(archive *zip.ReadCloser, name string) *zip.File {
 	return nil
 }
 
-func readEntry(archive *zip.ReadCloser, name string) ([]byte, error) {
+func readEntry(archive *zip.ReadCloser, name string) entry {
+	content, err := contentOf(archive, name)
+	return entry{name, content, err}
+}
+
+func contentOf(archive *zip.ReadCloser, name string) ([]byte, error) {
 	f := find(archive, name)
 	if f == nil {
 		return nil, fmt.Errorf("it has no entry %q", name)
@@ -89,10 +106,10 @@ func readEntry(archive *zip.ReadCloser, name string) ([]byte, error) {
 	if f.UncompressedSize64 > maxEntrySize {
 		return nil, fmt.Errorf("its entry %q is over the limit of %d bytes", name, maxEntrySize)
 	}
-	entry, err := f.Open()
+	content, err := f.Open()
 	if err != nil {
 		return nil, err
 	}
-	defer entry.Close()
-	return io.ReadAll(entry)
+	defer content.Close()
+	return io.ReadAll(content)
 }

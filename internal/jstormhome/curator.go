@@ -21,8 +21,8 @@ const (
 // each of the two or more connections that a worker or client makes as it starts.
 // This is the same class with that constant changed to MILLISECONDS.
 func (h *Home) PromptCurator() []byte {
-	class, err := parseCoreEntry(h, CuratorClass, func(class []byte) ([]byte, error) { return class, nil })
-	if err != nil || fmt.Sprintf("%x", sha256.Sum256(class)) != lateCurator {
+	class := h.entries.curator.content
+	if fmt.Sprintf("%x", sha256.Sum256(class)) != lateCurator {
 		return nil
 	}
 	// A text constant is a tag, its length and itself. Nothing in a class file is an offset.

@@ -28,6 +28,8 @@ type Home struct {
 	// Paths relative to Dir, sorted.
 	core       string
 	jars, exts []string
+
+	entries coreEntries
 }
 
 // Open reads an unpacked JStorm release, or a directory with its jars in lib/.
@@ -120,10 +122,10 @@ func (h *Home) consider(jar string) error {
 	if h.core != "" {
 		return fmt.Errorf("both %s and %s are jstorm-core, and only one may be", h.core, jar)
 	}
-	version, err := readEntry(archive, "version")
-	if err != nil {
-		return fmt.Errorf("%s: %w", jar, err)
+	version := readEntry(archive, "version")
+	if version.err != nil {
+		return fmt.Errorf("%s: %w", jar, version.err)
 	}
-	h.core, h.Version = jar, strings.TrimSpace(string(version))
+	h.core, h.Version, h.entries = jar, strings.TrimSpace(string(version.content)), readCoreEntries(archive)
 	return nil
 }

@@ -113,14 +113,16 @@ func CheckCounts(supervisors state.Bounds, standbys int) error {
 	return nil
 }
 
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$`)
+const maxNameLength = 63
+
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
 
 // ErrName means that a cluster cannot have the name.
 var ErrName = errors.New("use up to 63 letters, digits, '-' and '_', starting with a letter or a digit")
 
 // CheckName validates a cluster's name, which goes into paths and znodes.
 func CheckName(name string) error {
-	if !namePattern.MatchString(name) {
+	if len(name) > maxNameLength || !namePattern.MatchString(name) {
 		return fmt.Errorf("%q cannot name a cluster; %w", name, ErrName)
 	}
 	return nil

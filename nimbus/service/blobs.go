@@ -27,9 +27,12 @@ const (
 	libInfix   = "-lib-"
 )
 
-const keysPerPage = 100
+const (
+	keysPerPage  = 100
+	maxKeyLength = 200
+)
 
-var blobKeyPattern = regexp.MustCompile(`^[\w \t.:-]{1,200}$`)
+var blobKeyPattern = regexp.MustCompile(`^[\w \t.:-]+$`)
 
 // topologyKeys maps the key of each topology's file to its topology.
 func topologyKeys(view *leader.View) map[string]*state.Topology {
@@ -97,7 +100,7 @@ type blobUpload struct {
 func (u *blobUpload) Patience() time.Duration { return u.idle }
 
 func (s *Service) BeginCreateBlob(_ context.Context, key string, meta *stormthrift.SettableBlobMeta) (string, error) {
-	if !blobKeyPattern.MatchString(key) || key == "." || key == ".." {
+	if len(key) > maxKeyLength || !blobKeyPattern.MatchString(key) || key == "." || key == ".." {
 		return "", fmt.Errorf("%.250q cannot be a blob's key; use up to 200 letters, digits, spaces, '_', '.', ':' and '-'", key)
 	}
 	return s.beginUpload(&blobUpload{key: key, replication: orZero(meta).GetReplicationFactor()})
