@@ -53,7 +53,7 @@ func Move(r Request, move []int, offers []Offer) (workers []state.Worker, stuck 
 func (t *roster) running(previous []state.Worker, p *pool) []*worker {
 	running := make([]*worker, len(previous))
 	for i, old := range previous {
-		running[i] = &worker{size: old.Size, order: i, node: p.find(old.Supervisor)}
+		running[i] = &worker{size: old.Size, pin: unpinned, order: i, node: p.find(old.Supervisor)}
 	}
 	holder := holders(previous)
 	for _, w := range t.workers {
@@ -61,7 +61,7 @@ func (t *roster) running(previous []state.Worker, p *pool) []*worker {
 			continue
 		}
 		if i, ok := holder[w.tasks[0]]; ok {
-			running[i].pin.Host = w.pin.Host
+			running[i].pin = &state.PinnedWorker{Host: w.pin.Host}
 		}
 	}
 	for _, c := range t.components {

@@ -26,6 +26,8 @@ type node struct {
 	// load counts tasks.
 	workers, load int
 	tally
+	// occupied is what the previous workers take of it.
+	occupied footprint.Resources
 	// sharing lists its workers among which tasks are shared.
 	sharing []*worker
 	// apart holds the components that may have no further task here.

@@ -1,9 +1,6 @@
 package scheduler
 
-import (
-	"container/heap"
-	"slices"
-)
+import "slices"
 
 // rank orders candidates by its first difference. Lower is better.
 type rank [6]int
@@ -24,34 +21,35 @@ func unless(met bool) int {
 type queue[T any] struct {
 	candidates []T
 	// rank reports false for a candidate that is out for good.
-	rank    func(T) (rank, bool)
-	entries entries
+	rank func(T) (rank, bool)
+	heap entries
 }
 
 // newQueue keeps its entries in room.
-func newQueue[T any](candidates []T, room entries, rankOf func(T) (rank, bool)) *queue[T] {
-	q := &queue[T]{candidates: candidates, rank: rankOf, entries: room[:0]}
+func newQueue[T any](candidates []T, room entries, rankOf func(T) (rank, bool)) queue[T] {
+	heap := room[:0]
 	for i, candidate := range candidates {
 		if r, ok := rankOf(candidate); ok {
-			q.entries = append(q.entries, entry{r, i})
+			heap = append(heap, entry{r, i})
 		}
 	}
-	heap.Init(&q.entries)
-	return q
+	for i := len(heap)/2 - 1; i >= 0; i-- {
+		heap.sink(i)
+	}
+	return queue[T]{candidates, rankOf, heap}
 }
 
 // best leaves the candidate in the queue.
 func (q *queue[T]) best() (best T, found bool) {
-	for len(q.entries) > 0 {
-		front := &q.entries[0]
+	for ; len(q.heap) > 0; q.heap.sink(0) {
+		front, last := &q.heap[0], len(q.heap)-1
 		switch now, ok := q.rank(q.candidates[front.index]); {
 		case !ok:
-			heap.Pop(&q.entries)
+			*front, q.heap = q.heap[last], q.heap[:last]
 		case now == front.rank:
 			return q.candidates[front.index], true
 		default:
 			front.rank = now
-			heap.Fix(&q.entries, 0)
 		}
 	}
 	return best, false
@@ -62,22 +60,26 @@ type entry struct {
 	index int
 }
 
-type entries []entry
-
-func (e entries) Len() int      { return len(e) }
-func (e entries) Swap(i, j int) { e[i], e[j] = e[j], e[i] }
-func (e entries) Less(i, j int) bool {
-	a, b := &e[i], &e[j]
-	for k := range a.rank {
-		if a.rank[k] != b.rank[k] {
-			return a.rank[k] < b.rank[k]
+func (e *entry) before(other *entry) bool {
+	for i := range e.rank {
+		if e.rank[i] != other.rank[i] {
+			return e.rank[i] < other.rank[i]
 		}
 	}
-	return a.index < b.index
+	return e.index < other.index
 }
-func (e *entries) Push(x any) { *e = append(*e, x.(entry)) }
-func (e *entries) Pop() any {
-	last := (*e)[len(*e)-1]
-	*e = (*e)[:len(*e)-1]
-	return last
+
+// entries is a binary heap. Package heap's indirect calls would double its cost.
+type entries []entry
+
+func (e entries) sink(parent int) {
+	for child := 2*parent + 1; child < len(e); parent, child = child, 2*child+1 {
+		if child+1 < len(e) && e[child+1].before(&e[child]) {
+			child++
+		}
+		if !e[child].before(&e[parent]) {
+			return
+		}
+		e[parent], e[child] = e[child], e[parent]
+	}
 }

@@ -16,21 +16,26 @@ type roster struct {
 	workers    []*worker
 	// widest is the largest component that must stay apart, if there is one.
 	widest *component
+	// sharing lists the workers among which loose tasks are shared.
+	sharing []*worker
 }
 
 type component struct {
 	state.Component
 	index int
-	// loose are the tasks that no rule ties to a worker, in ascending order.
+	// loose are the tasks that no rule ties to a worker, in ascending order. The
+	// list may be the caller's, and so is never written to.
 	loose []int
 	// linked are the components that it reads from or writes to.
 	linked   []*component
 	holdings []*holding
+	// before lists, for each worker, the loose tasks that were in its slot.
+	before map[*worker][]int
 }
 
 type worker struct {
 	size state.WorkerSize
-	pin  state.PinnedWorker
+	pin  *state.PinnedWorker
 	// fixed counts the tasks that the rules tie to it. A plain worker has none.
 	fixed map[*component]int
 	// alone marks the topology master's own worker, which takes no other task.
@@ -50,6 +55,9 @@ type worker struct {
 	tasks []int
 }
 
+// unpinned is the pin of a worker that may go anywhere.
+var unpinned = &state.PinnedWorker{}
+
 func (w *worker) plain() bool { return len(w.fixed) == 0 }
 
 func (w *worker) slot() state.Slot { return state.Slot{Supervisor: w.node.Supervisor, Port: w.port} }
@@ -60,8 +68,10 @@ func newRoster(components []state.Component, rules state.Rules) (*roster, error)
 	if err != nil {
 		return nil, err
 	}
-	team := &roster{strategy: chosen}
-	byName := team.addComponents(components)
+	total := workerCount(components, rules.Workers)
+	team := &roster{strategy: chosen, workers: make([]*worker, 0, total+1)}
+	byName := make(map[string]*component, len(components))
+	team.addComponents(components, byName)
 	for i, pin := range rules.Pinned {
 		if err := team.addPinned(pin, byName, rules); err != nil {
 			return nil, fmt.Errorf("%s: worker %d %w", keyPinned, i+1, err)
@@ -69,11 +79,10 @@ func newRoster(components []state.Component, rules state.Rules) (*roster, error)
 	}
 	pinned := len(team.workers)
 
-	total := workerCount(components, rules.Workers)
 	if master := byName[state.MasterComponent]; rules.OwnMaster != nil && master != nil {
 		total++
 		if len(master.loose) > 0 {
-			w := &worker{size: *rules.OwnMaster, alone: true}
+			w := &worker{size: *rules.OwnMaster, pin: unpinned, alone: true}
 			w.fix(master, len(master.loose))
 			team.workers = append(team.workers, w)
 		}
@@ -89,11 +98,12 @@ func newRoster(components []state.Component, rules state.Rules) (*roster, error)
 		loose += len(c.loose)
 	}
 	plain := make([]worker, min(total-len(team.workers), loose))
-	team.workers = slices.Grow(team.workers, len(plain))
 	for i := range plain {
-		plain[i].size, team.workers = rules.Size, append(team.workers, &plain[i])
+		plain[i].size, plain[i].pin = rules.Size, unpinned
+		team.workers = append(team.workers, &plain[i])
 	}
-	if sharing := len(team.sharing()); team.width() > sharing {
+	team.sharing = slices.DeleteFunc(slices.Clone(team.workers), func(w *worker) bool { return w.alone })
+	if sharing := len(team.sharing); team.width() > sharing {
 		return nil, fmt.Errorf("component %q sets %s, so its %d tasks need a worker each, and the topology has %d; raise %s or lower the component's parallelism",
 			team.widest.Name, keyApart, team.width(), sharing, keyWorkers)
 	}
@@ -111,18 +121,21 @@ func workerCount(components []state.Component, wanted int) int {
 	return min(max(wanted, 1), tasks)
 }
 
-func (t *roster) addComponents(components []state.Component) map[string]*component {
-	byName := make(map[string]*component, len(components))
+func (t *roster) addComponents(components []state.Component, byName map[string]*component) {
+	made := make([]component, len(components))
+	t.components = make([]*component, len(components))
 	for i, given := range components {
-		c := &component{Component: given, index: i, loose: slices.Clone(given.Tasks)}
-		slices.Sort(c.loose)
+		c := &made[i]
+		c.Component, c.index, c.loose = given, i, given.Tasks
+		if !slices.IsSorted(c.loose) {
+			c.loose = slices.Sorted(slices.Values(c.loose))
+		}
 		// A single task is apart wherever it runs.
 		c.Apart = c.Apart && len(c.Tasks) > 1
 		if c.Apart && len(c.Tasks) > t.width() {
 			t.widest = c
 		}
-		byName[c.Name] = c
-		t.components = append(t.components, c)
+		byName[c.Name], t.components[i] = c, c
 	}
 	for _, c := range t.components {
 		for _, name := range c.Inputs {
@@ -131,7 +144,6 @@ func (t *roster) addComponents(components []state.Component) map[string]*compone
 			}
 		}
 	}
-	return byName
 }
 
 func (c *component) system() bool { return strings.HasPrefix(c.Name, "__") }
@@ -143,7 +155,7 @@ func (t *roster) addPinned(pin state.PinnedWorker, byName map[string]*component,
 	if pin.Host != "" && len(rules.Hosts) > 0 && !slices.ContainsFunc(rules.Hosts, isPinnedHost) {
 		return fmt.Errorf("names host %q, which %s rules out; list it there or name another", pin.Host, keyHosts)
 	}
-	w := &worker{size: pin.Size, pin: pin}
+	w := &worker{size: pin.Size, pin: &pin}
 	for _, name := range slices.Sorted(maps.Keys(pin.Tasks)) {
 		c := byName[name]
 		if c == nil {
@@ -181,9 +193,4 @@ func (t *roster) width() int {
 		return 0
 	}
 	return len(t.widest.Tasks)
-}
-
-// sharing lists the workers among which loose tasks are shared.
-func (t *roster) sharing() []*worker {
-	return slices.DeleteFunc(slices.Clone(t.workers), func(w *worker) bool { return w.alone })
 }

@@ -14,16 +14,13 @@ type seating struct {
 	team     *roster
 	previous []state.Worker
 	// order gives the index of each previous slot.
-	order map[state.Slot]int
-	// occupied is what the previous workers take of each supervisor.
-	occupied    map[string]footprint.Resources
+	order       map[state.Slot]int
 	pinnedPorts map[int]bool
 	plainShare  footprint.Resources
 
-	// spanned holds the supervisors of the workers that share tasks, and
-	// standing counts those workers that have no slot yet.
-	spanned  map[*node]bool
-	standing int
+	// spanned counts the supervisors of the workers that share tasks, and
+	// standing those workers that have no slot yet.
+	spanned, standing int
 }
 
 // seatRoster seats the pinned workers and the topology master's, then the plain
@@ -67,15 +64,15 @@ func newSeating(team *roster, r Request, offers []Offer) *seating {
 		team:        team,
 		previous:    r.Previous,
 		order:       map[state.Slot]int{},
-		occupied:    map[string]footprint.Resources{},
 		pinnedPorts: map[int]bool{},
 		plainShare:  r.Rules.Size.Share(),
-		spanned:     map[*node]bool{},
-		standing:    len(team.sharing()),
+		standing:    len(team.sharing),
 	}
 	for i, old := range r.Previous {
 		s.order[old.Slot] = i
-		s.occupied[old.Supervisor] = s.occupied[old.Supervisor].Plus(old.Size.Share())
+		if n := s.find(old.Supervisor); n != nil {
+			n.occupied = n.occupied.Plus(old.Size.Share())
+		}
 	}
 	for _, pin := range r.Rules.Pinned {
 		s.pinnedPorts[pin.Port] = true
@@ -97,7 +94,7 @@ func (s *seating) seatSpecial(w *worker, home state.Slot, thrifty bool) {
 			unless(n.offers(w.pin.Port)),
 			displaced,
 			unless(n.Supervisor == home.Supervisor),
-			unless(n.Free.Minus(s.occupied[n.Supervisor]).Holds(share) && !s.spokenFor(n, s.sparePort(n))),
+			unless(n.Free.Minus(n.occupied).Holds(share) && !s.spokenFor(n, s.sparePort(n))),
 		}, w.alone || !s.tooNarrow(n)
 	})
 	switch {
@@ -121,7 +118,9 @@ func (s *seating) plainSeats(free footprint.Resources, ports int) int {
 // first, and returns the workers that are left.
 func (s *seating) keepSlots(plain []*worker) []*worker {
 	mostTasks := func(a, b state.Worker) int { return cmp.Compare(len(b.Tasks), len(a.Tasks)) }
-	for _, old := range slices.SortedStableFunc(slices.Values(s.previous), mostTasks) {
+	previous := slices.Clone(s.previous)
+	slices.SortStableFunc(previous, mostTasks)
+	for _, old := range previous {
 		if n := s.find(old.Supervisor); len(plain) > 0 && n != nil && n.offers(old.Port) && s.takesPlain(n) {
 			s.seat(plain[0], n, old.Port)
 			plain = plain[1:]
@@ -144,7 +143,7 @@ func (s *seating) takesPlain(n *node) bool { return n.fits(s.plainShare) && !s.t
 // tooNarrow reports whether one more worker on n would leave the topology
 // spanning too few supervisors for the tasks that must stay apart.
 func (s *seating) tooNarrow(n *node) bool {
-	return len(s.spanned)+s.standing <= s.team.width() && s.spanned[n]
+	return s.spanned+s.standing <= s.team.width() && len(n.sharing) > 0
 }
 
 // sparePort avoids, if it can, the ports that other workers may yet ask for.
@@ -160,7 +159,9 @@ func (s *seating) spokenFor(n *node, port int) bool {
 func (s *seating) seat(w *worker, n *node, port int) {
 	n.seat(w, port)
 	if !w.alone {
-		s.spanned[n] = true
+		if n.sharing = append(n.sharing, w); len(n.sharing) == 1 {
+			s.spanned++
+		}
 		s.standing--
 	}
 	var kept bool

@@ -15,37 +15,60 @@ type holding struct {
 	component *component
 	// count includes the tasks that the rules tie to the worker.
 	count int
-	// before lists the loose tasks that were in the worker's slot.
-	before []int
 }
 
-func (h *holding) loose() int { return h.count - h.worker.fixed[h.component] }
+func (h *holding) loose() int {
+	if h.worker.plain() {
+		return h.count
+	}
+	return h.count - h.worker.fixed[h.component]
+}
 
 // balancer shares the loose tasks among seated workers.
 type balancer struct {
 	workers []*worker
+	tasks   int
 	// spare is room for holdings, made in one piece.
 	spare []holding
 	// entries is room for the queue of each deal in turn.
 	entries entries
 }
 
+// newBalancer makes room for an even share in a few large pieces, since allocating
+// is most of the cost of a small placement.
+func newBalancer(t *roster) *balancer {
+	b, holdings := &balancer{workers: t.sharing, entries: make(entries, len(t.sharing))}, 0
+	for _, c := range t.components {
+		b.tasks += len(c.Tasks)
+		holdings += min(len(c.Tasks), len(b.workers))
+	}
+	b.spare = make([]holding, holdings)
+	lists := make([]*holding, 2*holdings+len(b.workers))
+	for _, c := range t.components {
+		c.holdings = carve(&lists, min(len(c.Tasks), len(b.workers)))
+	}
+	for _, w := range b.workers {
+		w.holdings = carve(&lists, 1+holdings/len(b.workers))
+	}
+	return b
+}
+
+// carve takes, from the front of room, an empty list that can grow to size.
+func carve[T any](room *[]T, size int) (list []T) {
+	list, *room = (*room)[:0:size], (*room)[size:]
+	return list
+}
+
 // shareTasks completes each worker's tasks. Unless pins or components that stay
 // apart prevent it, any two workers end within one task of each other, both in
 // all and for each component.
 func (t *roster) shareTasks(previous []state.Worker) {
-	b, expected := &balancer{workers: t.sharing()}, 0
-	for _, c := range t.components {
-		c.holdings = make([]*holding, 0, min(len(c.Tasks), len(b.workers)))
-		expected += cap(c.holdings)
-	}
-	b.spare, b.entries = make([]holding, expected), make(entries, len(b.workers))
+	b := newBalancer(t)
 	for _, w := range t.workers {
 		if w.alone {
 			w.node.load += len(w.tasks)
 			continue
 		}
-		w.node.sharing, w.holdings = append(w.node.sharing, w), make([]*holding, 0, 1+expected/len(b.workers))
 		for c, count := range w.fixed {
 			b.add(w, c, count)
 		}
@@ -66,8 +89,9 @@ func (t *roster) shareTasks(previous []state.Worker) {
 		}
 	}
 	b.level()
+	room := make([]int, b.tasks)
 	for _, w := range b.workers {
-		w.tasks = slices.Grow(slices.Clip(w.tasks), w.load-len(w.tasks))
+		w.tasks = append(carve(&room, w.load), w.tasks...)
 	}
 	for _, c := range t.components {
 		c.settleTasks()
@@ -92,6 +116,12 @@ func (b *balancer) add(w *worker, c *component, count int) *holding {
 
 // find gives the place of a component among the worker's holdings.
 func (w *worker) find(c *component) (index int, held bool) {
+	// Components are mostly dealt in their order.
+	if last := len(w.holdings) - 1; last < 0 || w.holdings[last].component.index < c.index {
+		return last + 1, false
+	} else if w.holdings[last].component == c {
+		return last, true
+	}
 	return slices.BinarySearchFunc(w.holdings, c.index, func(h *holding, index int) int { return h.component.index - index })
 }
 
@@ -131,11 +161,12 @@ func (b *balancer) restore(components []*component, previous []state.Worker) {
 	}
 	holder := holders(previous)
 	for _, c := range components {
+		c.before = map[*worker][]int{}
 		for _, task := range c.loose {
 			i, held := holder[task]
 			if w := heirs[i]; held && w != nil && w.node.admits(c) {
-				h := b.add(w, c, 1)
-				h.before = append(h.before, task)
+				b.add(w, c, 1)
+				c.before[w] = append(c.before[w], task)
 			}
 		}
 	}
@@ -175,19 +206,22 @@ func (b *balancer) trim(c *component) {
 	}
 }
 
-// deal hands out the homeless tasks of c, one by one.
+// deal hands out the homeless tasks of c.
 func (b *balancer) deal(c *component) {
 	homeless := c.homeless()
-	if homeless == 0 {
-		return
-	}
-	if rounds := homeless / len(b.workers); rounds > 0 && len(c.holdings) == 0 && !c.Apart {
+	if homeless > 0 && homeless >= len(b.workers) && len(c.holdings) == 0 && !c.Apart {
 		// Whatever its order, a whole round gives each worker one.
 		for _, w := range b.workers {
-			b.add(w, c, rounds)
+			b.add(w, c, homeless/len(b.workers))
 		}
 		homeless %= len(b.workers)
 	}
+	if homeless > 0 {
+		b.dealSingly(c, homeless)
+	}
+}
+
+func (b *balancer) dealSingly(c *component, homeless int) {
 	b.tally(c)
 	workers := newQueue(b.workers, b.entries, func(w *worker) (rank, bool) {
 		return rank{w.same, w.load, w.node.same, w.node.load, -w.linked, -w.node.linked}, !c.Apart || w.node.same == 0
@@ -266,7 +300,7 @@ func (b *balancer) movable(from, to *worker) *component {
 		if h.loose() == 0 || from.node != to.node && !to.node.admits(c) {
 			continue
 		}
-		movesAnyway := h.loose() > len(h.before)
+		movesAnyway := h.loose() > len(c.before[from])
 		r := rank{to.count(c) - h.count, unless(movesAnyway), to.node.count(c) - from.node.count(c), c.index}
 		if best == nil || r.compare(bestRank) < 0 {
 			best, bestRank = c, r
@@ -277,20 +311,22 @@ func (b *balancer) movable(from, to *worker) *component {
 
 // settleTasks turns counts into ids, leaving each task where it was if it can.
 func (c *component) settleTasks() {
-	stays := map[int]bool{}
-	for _, h := range c.holdings {
-		h.before = h.before[:min(len(h.before), h.loose())]
-		for _, task := range h.before {
-			stays[task] = true
-		}
-	}
 	moving := c.loose
-	if len(stays) > 0 {
-		moving = slices.DeleteFunc(moving, func(task int) bool { return stays[task] })
+	if len(c.before) > 0 {
+		stays := map[int]bool{}
+		for _, h := range c.holdings {
+			before := c.before[h.worker]
+			c.before[h.worker] = before[:min(len(before), h.loose())]
+			for _, task := range c.before[h.worker] {
+				stays[task] = true
+			}
+		}
+		moving = slices.DeleteFunc(slices.Clone(moving), func(task int) bool { return stays[task] })
 	}
 	for _, h := range c.holdings {
-		arriving := h.loose() - len(h.before)
-		h.worker.tasks = append(append(h.worker.tasks, h.before...), moving[:arriving]...)
+		staying := c.before[h.worker]
+		arriving := h.loose() - len(staying)
+		h.worker.tasks = append(append(h.worker.tasks, staying...), moving[:arriving]...)
 		moving = moving[arriving:]
 	}
 }
