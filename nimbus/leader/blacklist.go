@@ -33,7 +33,7 @@ func (l *Leader) SetBlacklisted(host string, listed bool) error {
 		if err := l.term.Commit(change); err != nil {
 			return err
 		}
-		l.publish(func(v *View) { v.Blacklist = hosts })
+		l.publishRoom(func(v *View) { v.Blacklist = hosts })
 		l.config.Record.Say(state.ClusterEvent, host, "%s", what)
 		return nil
 	})

@@ -6,7 +6,6 @@
 package leader
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -18,7 +17,6 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/internal/spec"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/stock"
-	"github.com/jstorm-yarn/jstorm-yarn/internal/suggest"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/zkstate"
 	"github.com/jstorm-yarn/jstorm-yarn/nimbus/scheduler"
 	"github.com/jstorm-yarn/jstorm-yarn/nimbus/topology"
@@ -56,10 +54,14 @@ type Leader struct {
 	view   atomic.Pointer[View]
 	serial atomic.Int32
 
-	// mu orders changes. It is held across a ZooKeeper write, and never across
-	// HDFS, YARN or a hook. Readers use the view and do not take it.
-	mu       sync.Mutex
+	// writing orders the changes to topologies. It is held across a ZooKeeper write,
+	// and never across HDFS, YARN or a hook. Readers use the view and take no lock.
+	writing  sync.Mutex
 	requests []string
+
+	// planning guards the fields below, and is taken before writing. Work that
+	// grows with the cluster is done under this alone, so that no kill waits for it.
+	planning sync.Mutex
 	roster   roster
 	// offered keeps the offers from one placement to the next, or is nil.
 	offered []scheduler.Offer
@@ -69,22 +71,6 @@ type Leader struct {
 	sizing  sizing
 	// failedAttempt is when YARN was last asked to replace the master.
 	failedAttempt time.Time
-}
-
-// View is the cluster at one moment. It never changes.
-type View struct {
-	state.Observed
-	Topologies map[string]*state.Topology
-	// Unreadable topologies are left exactly as they run.
-	Unreadable map[string]error
-	Blobs      map[string]state.NamedBlob
-	Blacklist  []string
-	// Replaced is closed when there is a newer view.
-	Replaced chan struct{}
-
-	names   map[string]*state.Topology
-	sorted  func() []*state.Topology
-	partial bool
 }
 
 // Begin takes over from whatever earlier leaders stored. Every supervisor and
@@ -126,202 +112,6 @@ func (l *Leader) Ended() <-chan struct{} { return l.term.Ended() }
 // View returns the present view.
 func (l *Leader) View() *View { return l.view.Load() }
 
-func (l *Leader) publish(change func(*View)) {
-	old := l.View()
-	next := *old
-	next.Replaced = make(chan struct{})
-	change(&next)
-	l.offered = nil
-	l.view.Store(&next)
-	close(old.Replaced)
-}
-
-func (l *Leader) observe() error {
-	observed, err := l.config.Store.Observe()
-	if err != nil || l.Over() {
-		l.term.End()
-		return zkstate.ErrTermOver
-	}
-	l.publish(func(v *View) { v.Observed = observed })
-	return nil
-}
-
-// NotFoundError is a topology that is not there.
-type NotFoundError struct{ Reason string }
-
-func (e *NotFoundError) Error() string { return e.Reason }
-
-// Named finds a topology by its name.
-func (v *View) Named(name string) (*state.Topology, error) {
-	if t, err := v.lookUp(name); t != nil || err != nil {
-		return t, err
-	}
-	return nil, v.notFound(name)
-}
-
-// lookUp gives nil for a free name, without the cost of suggesting others.
-func (v *View) lookUp(name string) (*state.Topology, error) {
-	if t := v.names[name]; t != nil {
-		return t, nil
-	}
-	for id, err := range v.Unreadable {
-		if topology.NameOf(id) == name {
-			return nil, fmt.Errorf("topology %q is left as it runs: %w", name, err)
-		}
-	}
-	return nil, nil
-}
-
-func (v *View) notFound(name string) error {
-	name = name[:min(len(name), topology.MaxNameLength)]
-	return &NotFoundError{fmt.Sprintf("there is no topology %q; %s", name, suggest.Among(name, "topologies", slices.Sorted(maps.Keys(v.names))))}
-}
-
-// WithID finds a topology by its id.
-func (v *View) WithID(id string) (*state.Topology, error) {
-	if t := v.Topologies[id]; t != nil {
-		return t, nil
-	}
-	return nil, &NotFoundError{fmt.Sprintf("there is no topology with the id %.250q", id)}
-}
-
-// Sorted lists the topologies, oldest first. The caller must not change the list.
-func (v *View) Sorted() []*state.Topology { return v.sorted() }
-
-// sort is put off until Sorted is called, and shared by the views of the same topologies.
-func (v *View) sort() {
-	topologies := v.Topologies
-	v.sorted = sync.OnceValue(func() []*state.Topology { return slices.SortedFunc(maps.Values(topologies), state.OldestFirst) })
-}
-
-// lock takes the lock and a fresh view. It reads ZooKeeper first, so that the
-// reading under the lock is nearly all from memory.
-func (l *Leader) lock() error {
-	_, _ = l.config.Store.Observe() // a failure comes again below
-	l.mu.Lock()
-	return l.observe()
-}
-
-// look runs do under the lock, on a fresh view.
-func (l *Leader) look(do func() error) error {
-	err := l.lock()
-	defer l.mu.Unlock()
-	if err != nil {
-		return err
-	}
-	return do()
-}
-
-// keptRequests is far more than can take effect while one client retries.
-const keptRequests = 256
-
-// request runs a user's request under the lock, on a fresh view.
-func (l *Leader) request(id string, do func(*zkstate.Change) error) error {
-	defer l.config.Wake()
-	return l.look(func() error { return l.once(id, do) })
-}
-
-// command is a request that depends on no supervisor, and so waits for no report of one.
-func (l *Leader) command(id string, do func(*zkstate.Change) error) error {
-	defer l.config.Wake()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if _, err := l.config.Store.Link(); err != nil || l.Over() {
-		l.term.End()
-		return zkstate.ErrTermOver
-	}
-	return l.once(id, do)
-}
-
-// once runs do unless a request with the same id has already taken effect. The
-// id is stored in the same write as the effect.
-func (l *Leader) once(id string, do func(*zkstate.Change) error) error {
-	if slices.Contains(l.requests, keptID(id)) {
-		return nil
-	}
-	change, requests := l.term.Begin(), l.requests
-	if id != "" {
-		requests = append(slices.Clone(requests[max(0, len(requests)+1-keptRequests):]), keptID(id))
-		change.SetRequests(requests)
-	}
-	if err := do(change); err != nil {
-		return err
-	}
-	l.requests = requests
-	return nil
-}
-
-const maxRequestID = 64
-
-// keptID is the part of a request's id that is kept.
-func keptID(id string) string { return id[:min(len(id), maxRequestID)] }
-
-// Done reports whether the request with this id has taken effect.
-func (l *Leader) Done(request string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Contains(l.requests, keptID(request))
-}
-
-// commit stores a change that turns one topology into another. Either may be
-// nil, and they may have different ids.
-func (l *Leader) commit(change *zkstate.Change, old, next *state.Topology) error {
-	removed := old != nil && (next == nil || next.ID != old.ID)
-	switch {
-	case removed:
-		change.DeleteTopology(old.ID)
-		if next != nil {
-			change.PutTopology(next, nil)
-		}
-	default:
-		change.PutTopology(next, old)
-	}
-	if err := l.term.Commit(change); err != nil {
-		return err
-	}
-	l.roster.replace(old, next)
-	l.sizing.changed = l.config.Now()
-	// Only the offers of this topology's supervisors have changed.
-	offered := l.offered
-	for _, t := range []*state.Topology{old, next} {
-		if t != nil {
-			l.offerAgain(offered, t.Workers, nil, false)
-		}
-	}
-	l.publish(func(v *View) {
-		v.Topologies, v.names = maps.Clone(v.Topologies), maps.Clone(v.names)
-		if old != nil {
-			delete(v.Topologies, old.ID)
-			delete(v.names, old.Name)
-		}
-		if next != nil {
-			v.Topologies[next.ID], v.names[next.Name] = next, next
-		}
-		v.sort()
-	})
-	l.offered = offered
-	if removed {
-		l.beats.forget(old.ID)
-	}
-	if removed || old != nil && old.Files.Definition != next.Files.Definition {
-		l.config.Sweep()
-	}
-	return nil
-}
-
-func (v *View) usedBlobs() (used []state.Blob) {
-	for _, t := range v.Topologies {
-		used = append(used, t.Files.Blobs()...)
-		if t.Rebalance != nil {
-			used = append(used, t.Rebalance.Plan.Files.Blobs()...)
-		}
-	}
-	for _, named := range v.Blobs {
-		used = append(used, named.Blob)
-	}
-	return used
-}
-
 // SweepBlobs deletes the blobs that nothing uses.
 func (l *Leader) SweepBlobs() error {
 	return l.ledger.Sweep(func() ([]state.Blob, bool) {
@@ -346,8 +136,8 @@ func (l *Leader) SweepZnodes() error {
 			return true
 		}
 		// Under the lock, a submit's znodes and its place in the view go together.
-		l.mu.Lock()
-		defer l.mu.Unlock()
+		l.writing.Lock()
+		defer l.writing.Unlock()
 		return l.View().Topologies[id] != nil || l.View().Unreadable[id] != nil
 	})
 	if err != nil {

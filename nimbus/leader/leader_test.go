@@ -1,8 +1,10 @@
 package leader_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/admin"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/spec"
@@ -53,4 +55,28 @@ func TestARepeatedRequestTakesEffectOnceAcrossAFailover(t *testing.T) {
 	}
 	w.Settle()
 	wantSupervisors(t, w, 3)
+}
+
+func TestCommandsWaitForNoPlan(t *testing.T) {
+	w := simulation.New(t, sized(1, 1))
+	run(t, w, "counts", 1)
+	l, done := w.Leader(), make(chan error, 1)
+	must(t, l.Plan(func() error {
+		go func() {
+			done <- errors.Join(l.SetActive("", "counts", false), l.SetMonitored("counts", true), l.Kill("", "counts", new(int32(30))))
+		}()
+		select {
+		case err := <-done:
+			return err
+		case <-time.After(time.Minute):
+			return errors.New("they wait for the plan to end")
+		}
+	}))
+	if status := w.Topology("counts").Status; status != state.Killed {
+		t.Errorf("the topology is %s", status)
+	}
+	must(t, l.Kill("", "counts", new(int32(0))))
+	if left, err := l.View().Named("counts"); err == nil {
+		t.Errorf("a kill with no wait leaves it %s", left.Status)
+	}
 }

@@ -21,7 +21,7 @@ const restartWait = 5 * time.Second
 
 // transition applies an action to the named topology. Amend completes the next
 // version, which already has its new status, and says what was done.
-func (l *Leader) transition(change *zkstate.Change, name string, action topology.Action, amend func(next *state.Topology) (string, error)) error {
+func (l *Leader) transition(commit committer, change *zkstate.Change, name string, action topology.Action, amend func(next *state.Topology) (string, error)) error {
 	old, err := l.View().Named(name)
 	if err != nil {
 		return err
@@ -34,7 +34,7 @@ func (l *Leader) transition(change *zkstate.Change, name string, action topology
 	if err != nil {
 		return err
 	}
-	if err := l.commit(change, old, &next); err != nil {
+	if err := commit(change, old, &next); err != nil {
 		return err
 	}
 	l.announce(action, &next, "%s", done)
@@ -48,7 +48,7 @@ func (l *Leader) SetActive(request, name string, active bool) error {
 		action = topology.Activate
 	}
 	return l.command(request, func(change *zkstate.Change) error {
-		return l.transition(change, name, action, func(*state.Topology) (string, error) { return string(action) + "d", nil })
+		return l.transition(l.restate, change, name, action, func(*state.Topology) (string, error) { return string(action) + "d", nil })
 	})
 }
 
@@ -63,23 +63,29 @@ func wait(t *state.Topology, seconds *int32) time.Duration {
 // Kill pauses a topology's spouts, and removes it after a wait. A second kill
 // can shorten the wait.
 func (l *Leader) Kill(request, name string, waitSecs *int32) error {
-	return l.command(request, func(change *zkstate.Change) error {
-		err := l.transition(change, name, topology.Kill, func(next *state.Topology) (string, error) {
+	due := ""
+	err := l.command(request, func(change *zkstate.Change) error {
+		return l.transition(l.restate, change, name, topology.Kill, func(next *state.Topology) (string, error) {
 			now := l.config.Now()
 			deadline := now.Add(wait(next, waitSecs))
 			if next.Rebalance != nil || next.Deadline.IsZero() || deadline.Before(next.Deadline) {
 				next.Deadline, next.Rebalance = deadline, nil
 			}
+			if !next.Deadline.After(now) {
+				due = next.ID
+			}
 			return fmt.Sprintf("killed; its workers stop in %s", next.Deadline.Sub(now).Round(time.Second)), nil
 		})
-		if err == nil {
-			// With no wait, the name is free when the call returns. The kill is stored,
-			// so the next leader finishes it if this fails.
-			t, _ := l.View().Named(name)
-			_ = l.meetDeadline(t, l.config.Now())
-		}
-		return err
 	})
+	if err == nil && due != "" {
+		// With no wait, the name is free when the call returns. The kill is stored,
+		// so the next leader finishes it if this fails.
+		defer l.config.Wake()
+		l.planning.Lock()
+		defer l.planning.Unlock()
+		_ = l.takeSteps(due, func(t *state.Topology) error { return l.meetDeadline(t, l.config.Now()) })
+	}
+	return err
 }
 
 // SetMonitored turns the workers' performance metrics on or off.
@@ -91,7 +97,7 @@ func (l *Leader) SetMonitored(name string, on bool) error {
 		}
 		next := *old
 		next.Monitored = on
-		return l.commit(change, old, &next)
+		return l.restate(change, old, &next)
 	})
 }
 
@@ -137,7 +143,7 @@ func (l *Leader) revise(name string, action topology.Action, id string, change s
 // apply stores a revision's files and then makes its transition.
 func (l *Leader) apply(request string, action topology.Action, r *revision, upload *Upload, amend func(next *state.Topology) (string, error)) error {
 	return l.withFiles(&r.plan.Files, r.def, upload, request, func(change *zkstate.Change) error {
-		return l.transition(change, r.base.Name, action, func(next *state.Topology) (string, error) {
+		return l.transition(l.commit, change, r.base.Name, action, func(next *state.Topology) (string, error) {
 			if next.Generation != r.base.Generation || !slices.Equal(next.Files.Blobs(), r.base.Files.Blobs()) {
 				return "", fmt.Errorf("topology %q was changed by another request meanwhile; try again", next.Name)
 			}

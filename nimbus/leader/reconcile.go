@@ -28,43 +28,64 @@ const (
 
 // Reconcile compares what should be with what is, and acts on the difference.
 // It returns the time until it must be called again.
-func (l *Leader) Reconcile() (time.Duration, error) {
-	err := l.lock()
-	defer l.mu.Unlock()
-	if err != nil {
-		return 0, err
-	}
-	now, next := l.config.Now(), Period
-	l.noteAbsences(now)
-	if !l.View().Wanted.Stopping {
-		l.watchMaster(now)
-		evicted, running := l.evictions(now), sync.OnceValue(l.View().running)
-		for _, t := range l.View().Sorted() {
-			// A request waits for one topology's turn, and not for the whole pass.
-			l.mu.Unlock()
-			l.mu.Lock()
-			// Each step may store a new version, so the next one looks it up again.
-			for _, step := range []func(*state.Topology) error{
-				func(t *state.Topology) error { return l.meetDeadline(t, now) },
-				l.placeWaiting,
-				func(t *state.Topology) error { return l.endHandover(t, running) },
-				func(t *state.Topology) error { return l.rescue(t, evicted, now) },
-			} {
-				if t := l.View().Topologies[t.ID]; t != nil {
-					if err := step(t); errors.Is(err, zkstate.ErrTermOver) {
-						return 0, err
-					}
-				}
-			}
-			if t.Deadline.After(now) {
-				next = min(next, t.Deadline.Sub(now))
-			}
+func (l *Leader) Reconcile() (next time.Duration, err error) {
+	var work []*zkstate.Change
+	err = l.plan(func() (err error) {
+		if next, err = l.pass(l.config.Now()); err == nil {
+			work = l.changedWork()
 		}
-		if err := cmp.Or(l.steerSize(now), l.steerRollout(now)); err != nil {
+		return err
+	})
+	// Under no lock, since nothing else writes a supervisor's work.
+	for _, change := range work {
+		if err := l.term.Commit(change); err != nil {
 			return 0, err
 		}
 	}
-	return next, l.tellSupervisors()
+	return next, err
+}
+
+// pass gives each topology its turn, and then steers the cluster.
+func (l *Leader) pass(now time.Time) (next time.Duration, err error) {
+	next = Period
+	l.noteAbsences(now)
+	if l.View().Wanted.Stopping {
+		return next, nil
+	}
+	l.watchMaster(now)
+	evicted, running := l.evictions(now), sync.OnceValue(l.View().running)
+	for _, t := range l.View().Sorted() {
+		// A request waits for one topology's turn, and not for the whole pass.
+		l.planning.Unlock()
+		l.planning.Lock()
+		if err := l.takeSteps(t.ID,
+			func(t *state.Topology) error { return l.meetDeadline(t, now) },
+			l.placeWaiting,
+			func(t *state.Topology) error { return l.endHandover(t, running) },
+			func(t *state.Topology) error { return l.rescue(t, evicted, now) },
+		); err != nil {
+			return 0, err
+		}
+		if t.Deadline.After(now) {
+			next = min(next, t.Deadline.Sub(now))
+		}
+	}
+	return next, cmp.Or(l.steerSize(now), l.steerRollout(now))
+}
+
+// takeSteps gives each step the topology as the last has left it, if it is still
+// there. It fails only when the term is over.
+func (l *Leader) takeSteps(id string, steps ...func(*state.Topology) error) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	for _, step := range steps {
+		if t := l.View().Topologies[id]; t != nil {
+			if err := step(t); errors.Is(err, zkstate.ErrTermOver) {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // meetDeadline takes the next step of a kill or a rebalance, if it is due.

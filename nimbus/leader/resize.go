@@ -47,7 +47,7 @@ func (l *Leader) want(change *zkstate.Change, wanted state.Wanted, format string
 	if err := l.term.Commit(change); err != nil {
 		return err
 	}
-	l.publish(func(v *View) { v.Wanted = wanted })
+	l.publishRoom(func(v *View) { v.Wanted = wanted })
 	if format != "" {
 		l.config.Record.Say(state.ClusterEvent, "cluster", format, args...)
 	}

@@ -120,8 +120,9 @@ func (v *View) unsettled() map[string]bool {
 	return unsettled
 }
 
-// tellSupervisors stores the work of each supervisor whose work has changed.
-func (l *Leader) tellSupervisors() error {
+// changedWork gives the writes for each supervisor whose work has changed, and
+// counts them as made.
+func (l *Leader) changedWork() []*zkstate.Change {
 	view, r := l.View(), l.roster
 	leaving, ended, unsettled := view.leaving(), view.ended(), sync.OnceValue(view.unsettled)
 	orders := func(supervisor string) state.Work {
@@ -143,8 +144,9 @@ func (l *Leader) tellSupervisors() error {
 			r.dirty[id] = true
 		}
 	}
-	change := l.term.Begin()
+	changes := []*zkstate.Change{l.term.Begin()}
 	for _, id := range slices.Sorted(maps.Keys(r.dirty)) {
+		change := changes[len(changes)-1]
 		told, known := r.told[id]
 		_, registered := view.Daemons[id]
 		if work := r.work(id, orders(id), view.Wanted.Stopping); known && !registered && len(r.seats[id]) == 0 {
@@ -156,12 +158,9 @@ func (l *Leader) tellSupervisors() error {
 			r.told[id] = work
 		}
 		if change.Bytes() > zkstate.MaxChangeBytes/4 {
-			if err := l.term.Commit(change); err != nil {
-				return err
-			}
-			change = l.term.Begin()
+			changes = append(changes, l.term.Begin())
 		}
 	}
 	clear(r.dirty)
-	return l.term.Commit(change)
+	return changes
 }

@@ -59,7 +59,7 @@ func (l *Leader) Submit(s Submission) (string, error) {
 	// A rehearsal first, so that a refusal costs no upload and leaves no file.
 	draft := l.draft(t)
 	var rehearsed *state.Topology
-	err = l.look(func() (err error) {
+	err = l.plan(func() (err error) {
 		_, rehearsed, err = l.admit(t, hotDeploy, draft)
 		return err
 	})
@@ -112,12 +112,12 @@ func (l *Leader) firstPlacement(t *state.Topology) scheduler.Request {
 	return request
 }
 
-// draft places a new topology outside the lock, so that no other request waits
+// draft places a new topology outside the locks, so that no other request waits
 // for the scheduler. It gives nil on any failure, which admit then meets too.
 func (l *Leader) draft(t *state.Topology) []state.Worker {
 	var request scheduler.Request
 	var offers []scheduler.Offer
-	if l.look(func() error {
+	if l.plan(func() error {
 		request, offers = l.firstPlacement(t), l.offers(nil, false)
 		return nil
 	}) != nil {

@@ -37,6 +37,7 @@ const (
 type results struct {
 	failover, metrics, memory, cpu figures.Samples
 	submit, kill, killBesideSubmit figures.Samples
+	writeBesideSubmit              figures.Samples
 	grow, shrink                   figures.Samples
 	statusCommand, statusAPI       figures.Samples
 	overview, summary              figures.Samples
@@ -58,6 +59,7 @@ func BenchmarkScale(b *testing.B) {
 		{"a submit of 100 workers, placed and stored", figures.Seconds, full.submit, tenth.submit, 0.05},
 		{"a kill", figures.Seconds, full.kill, tenth.kill, 0},
 		{"the slowest kill during such a submit", figures.Seconds, full.killBesideSubmit, tenth.killBesideSubmit, 0},
+		{"the slowest bare ZooKeeper write during such a submit", figures.Seconds, full.writeBesideSubmit, tenth.writeBesideSubmit, 0},
 		{"leader killed to first accepted write", figures.Seconds, full.failover, tenth.failover, 2},
 		{"Nimbus's peak resident memory", figures.MiB, full.memory, tenth.memory, 512},
 		{"Nimbus's CPU time in a second of heartbeats", figures.Seconds, full.cpu, tenth.cpu, 0},
@@ -226,17 +228,25 @@ func (t *trial) submitAndKill() {
 	awaitMore(100)
 	t.kill.Time(func() { kill("first", 3600) })
 
-	var kills figures.Samples
-	submitted := make(chan error, 1)
-	go func() { submitted <- submit("second") }()
-	for len(kills) == 0 || len(submitted) == 0 {
-		kills.Time(func() { kill("first", 3600) })
+	slowestBeside := func(name string, do func()) float64 {
+		var calls figures.Samples
+		submitted := make(chan error, 1)
+		go func() { submitted <- submit(name) }()
+		for len(calls) == 0 || len(submitted) == 0 {
+			calls.Time(do)
+		}
+		harness.Check(t.b, <-submitted)
+		awaitMore(200)
+		kill(name, 0)
+		awaitMore(100)
+		return slices.Max(calls)
 	}
-	harness.Check(t.b, <-submitted)
-	t.killBesideSubmit = append(t.killBesideSubmit, slices.Max(kills))
-	awaitMore(200)
+	t.killBesideSubmit = append(t.killBesideSubmit, slowestBeside("second", func() { kill("first", 3600) }))
+	// The floor: a write that does not pass through Nimbus.
+	t.writeBesideSubmit = append(t.writeBesideSubmit, slowestBeside("third", func() {
+		harness.Check(t.b, t.store.Append(state.Event{Time: time.Now(), Message: "a bare write"}))
+	}))
 	kill("first", 0)
-	kill("second", 0)
 	t.awaitUsualSize()
 }
 
