@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/jstorm-yarn/jstorm-yarn/internal/catalog"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/footprint"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/jstormhome"
@@ -154,12 +156,14 @@ func (s *start) run(ctx context.Context) error {
 		return err
 	}
 	warnOfTypos(s.Progress, runtime, s.Record.Spec.Storm)
-	items, err := s.Site.hashFiles(s.Program, runtime, s.Record.Spec)
-	if err != nil {
+	var items map[string]staging.Item
+	var hashing errgroup.Group
+	hashing.Go(func() (err error) {
+		items, err = s.Site.hashFiles(s.Program, runtime, s.Record.Spec)
 		return err
-	}
+	})
 	store, err := s.claim(ctx, runtime)
-	if err != nil {
+	if err := cmp.Or(hashing.Wait(), err); err != nil {
 		return err
 	}
 	s.Record.Staged = nil

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -24,6 +23,7 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/internal/ports"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/procs"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
+	"github.com/jstorm-yarn/jstorm-yarn/yarnclient/credentials"
 )
 
 // enter is how both processes begin.
@@ -42,18 +42,14 @@ const (
 	SweepVerb  = "sweep"
 )
 
-// smallHeapPercent is for processes that keep little. It lowers the heap at which
-// Go first collects garbage from 4 MiB to 1.
-const smallHeapPercent = 25
-
 // Keep runs a container's first process.
 func Keep(ctx context.Context) error {
 	self, log, err := enter(logs.KeeperLog)
 	if err != nil {
 		return err
 	}
-	debug.SetGCPercent(smallHeapPercent)
-	m, err := manifest.Load(self.Dir)
+	settleSmall()
+	m, err := receiveManifest(self)
 	if err != nil {
 		return err
 	}
@@ -88,6 +84,17 @@ func Keep(ctx context.Context) error {
 		Container: string(self.ID), Sentinel: sentinel, Dir: self.Dir, Command: []string{program, DaemonVerb},
 		Ports: slices.Concat(workers.Ports, own.Ports), Timeout: m.Spec.Timeouts.Daemon, Log: log,
 	})
+}
+
+func receiveManifest(self container.Self) (manifest.Manifest, error) {
+	creds, err := credentials.ReadFile(self.TokenFile)
+	if err == nil {
+		err = manifest.Receive(self.Dir, creds)
+	}
+	if err != nil {
+		return manifest.Manifest{}, err
+	}
+	return manifest.Load(self.Dir)
 }
 
 // startSentinel leaves a shell outside the container's process group, to Sweep

@@ -31,6 +31,7 @@ type resourceManager interface {
 
 // govern runs a Nimbus, and in the master's container the application master too.
 func (h *host) govern(ctx context.Context) (err error) {
+	settle()
 	var yarn resourceManager = localyarn.Client{Home: h.manifest.Home}
 	if !h.manifest.Local() {
 		if yarn, err = yarnclient.NewClientAs(hadoopconf.FromMap(h.manifest.Hadoop), h.logins.YARN); err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"time"
 
 	"github.com/jstorm-yarn/jstorm-yarn/container"
@@ -25,7 +24,7 @@ import (
 const supervisorLoopLimit = 5 * time.Second
 
 func (h *host) supervise(ctx context.Context, orphans <-chan keeper.Notice) error {
-	debug.SetGCPercent(smallHeapPercent)
+	settleSmall()
 	java, err := h.findJava()
 	if err != nil {
 		return fmt.Errorf("on %s: %w", h.self.Host, err)
@@ -44,7 +43,6 @@ func (h *host) supervise(ctx context.Context, orphans <-chan keeper.Notice) erro
 	ports := keeper.Ports()
 	last := len(ports) - 1
 	self.Capacity, self.Ports, self.URL = limit.Minus(footprint.Control), ports[:last], h.serveSupervisor(ctx, ports[last], site)
-	go debug.FreeOSMemory() // that of the core jar's directory
 	work := make(chan state.Work)
 	go h.watchWork(ctx, work)
 	turn := h.link.Follow("supervisor", supervisorLoopLimit)

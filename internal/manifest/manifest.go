@@ -41,6 +41,13 @@ const ApplicationType = "JStorm"
 const SecretAlias = "jstorm-yarn.secret"
 
 const (
+	// carriedAlias names the manifest in a container's token file.
+	carriedAlias = "jstorm-yarn.manifest"
+	// maxCarried is far below the 1 MiB that YARN may store of an application.
+	maxCarried = 64 << 10
+)
+
+const (
 	roleVariable     = "JSTORM_YARN_ROLE"
 	grantVariable    = "JSTORM_YARN_GRANT"
 	manifestVariable = "JSTORM_YARN_MANIFEST"
@@ -71,6 +78,15 @@ func Load(dir string) (Manifest, error) {
 		return Manifest{}, err
 	}
 	return state.Decode[Manifest](data)
+}
+
+// Receive writes the manifest that came among a container's credentials, if it
+// did, where YARN would otherwise have put it.
+func Receive(dir string, creds credentials.Credentials) error {
+	if data, carried := creds.Secrets[carriedAlias]; carried {
+		return os.WriteFile(path.Join(dir, FileName), data, 0o600)
+	}
+	return nil
 }
 
 // Local reports whether the cluster runs without Hadoop.
@@ -139,9 +155,16 @@ func (m Manifest) Platform() string {
 
 // Context tells YARN how to start a container. The command and the variables
 // pass through a shell unescaped, so they hold no text of the user's.
+//
+// The manifest travels among the credentials if it is small. A node that has the
+// program and the runtime then starts no localizer, which may be a JVM.
 func (m Manifest) Context(l Launch, creds credentials.Credentials) yarnclient.LaunchContext {
 	resources := m.ResourcesFor(l.Role)
-	resources[FileName] = l.Manifest
+	creds.Secrets = maps.Collect(maps.All(creds.Secrets))
+	if creds.Secrets[carriedAlias] = state.Encode(m); len(creds.Secrets[carriedAlias]) > maxCarried {
+		delete(creds.Secrets, carriedAlias)
+		resources[FileName] = l.Manifest
+	}
 	staged, _ := json.Marshal(l.Manifest) // plain data
 	return yarnclient.LaunchContext{
 		Resources: resources,

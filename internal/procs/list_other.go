@@ -10,3 +10,6 @@ func listPIDs() map[int]uint64 { return nil }
 
 // AdoptOrphans needs Linux.
 func AdoptOrphans() error { return errors.ErrUnsupported }
+
+// ShedProgram does nothing.
+func ShedProgram() {}

@@ -14,6 +14,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/cluster"
+	"github.com/jstorm-yarn/jstorm-yarn/internal/spec"
 	"github.com/jstorm-yarn/jstorm-yarn/test/harness"
 	"github.com/jstorm-yarn/jstorm-yarn/yarnclient"
 )
@@ -129,5 +130,14 @@ func TestTwoStartsOfOneNameGiveOneCluster(t *testing.T) {
 		}
 		c.AwaitWhole()
 		c.Must("cluster", "stop", c.Name)
+	}
+}
+
+// Such a manifest is too large to travel among the credentials, so YARN localizes it.
+func TestASpecOfNearlyTheLargestSizeReachesTheDaemons(t *testing.T) {
+	value := strings.Repeat("x", spec.MaxFileBytes*9/10)
+	c := harness.OnYARN(t, "supervisors: {count: 1}\nstorm: {large.setting: "+value+"}")
+	if said := c.Must("remoteconfvalue", "large.setting"); !strings.Contains(said, value) {
+		t.Errorf("Nimbus says %.100q", said)
 	}
 }
