@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -71,7 +72,7 @@ func memoryFlags(size state.WorkerSize, conf stock.Conf) []string {
 	if initial <= leastInitialHeap || initial > size.HeapBytes {
 		initial = size.HeapBytes
 	}
-	threads := max(4, 3*size.HeapBytes>>31)
+	threads := min(max(4, 3*size.HeapBytes>>31), int64(runtime.NumCPU()))
 	return []string{
 		fmt.Sprintf("-Xms%dk", initial>>10),
 		fmt.Sprintf("-Xmx%dk", size.HeapBytes>>10),
