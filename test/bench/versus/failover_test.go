@@ -21,7 +21,8 @@ func BenchmarkFresh(b *testing.B) {
 		clusters := startMany(b, s, zooKeeper(b), shape{supervisors: 1, standby: true, standIns: true, mortal: true})
 		if s != tuned {
 			b.Run("memory", func(b *testing.B) {
-				time.Sleep(5 * time.Second)
+				// Go collects garbage every two minutes even at rest, which maps pages in.
+				time.Sleep(130 * time.Second)
 				var nimbuses, supervisors memory
 				for _, c := range clusters {
 					nimbus, supervisor := c.processes(b)

@@ -14,13 +14,13 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/test/harness"
 )
 
-var largeJar = measure{"A jar of 200 MiB, from its upload to being on three supervisors", figures.Seconds, map[system]float64{untuned: 2}}
+var largeJar = measure{"A jar of 200 MiB, from its upload to being on three supervisors", figures.Seconds, map[system]float64{untuned: 2, tuned: 2}}
 
 // BenchmarkJar ends at the launch of the last worker, which on both sides
 // follows its supervisor's download.
 func BenchmarkJar(b *testing.B) {
 	const supervisors = 3
-	each(b, []system{untuned}, func(b *testing.B, s system) {
+	each(b, []system{tuned, untuned}, func(b *testing.B, s system) {
 		c := start(b, s, zooKeeper(b), shape{supervisors: supervisors, standIns: true})
 		largeJar.record(s, repeat(func(run int) float64 {
 			jar, nimbus := randomJar(b, run, 200<<20), c.nimbus(b)

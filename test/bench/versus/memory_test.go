@@ -35,7 +35,7 @@ func (m *memory) add(b *testing.B, pids []int) {
 }
 
 func (m memory) record(s system, of string, target float64) {
-	targets := map[system]float64{untuned: target}
+	targets := map[system]float64{untuned: target, tuned: target}
 	measure{"Resident memory of " + of + ", each page once", figures.MiB, targets}.record(s, m.distinct)
 	measure{"Resident memory of " + of + ", summed by process", figures.MiB, targets}.record(s, m.summed)
 }

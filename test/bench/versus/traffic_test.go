@@ -23,13 +23,8 @@ func BenchmarkTraffic(b *testing.B) {
 		c := start(b, s, zooKeeper(b), shape{supervisors: 3, standIns: true, roomy: true})
 		jar := harness.Zip(map[string]string{"file": ""})
 		name, id := submitIdle(b, c.nimbus(b), 1, jar)
-		if s != tuned { // none of whose keys bears on reads
-			b.Run("calls=1", func(b *testing.B) { c.timeCalls(b, s, "1 topology", id) })
-		}
+		b.Run("calls=1", func(b *testing.B) { c.timeCalls(b, s, "1 topology", id) })
 		b.Run("commands", func(b *testing.B) { c.timeCommands(b, s, name, jar) })
-		if s == tuned {
-			return
-		}
 		b.Run("calls=300", func(b *testing.B) {
 			nimbus := c.nimbus(b)
 			for range 299 {
@@ -98,8 +93,8 @@ func (c *cluster) timeCalls(b *testing.B, s system, size, id string) (used memor
 				rates, tails = append(rates, rate), append(tails, tail)
 			}
 			name := fmt.Sprintf("`%s`, %s, %d at a time", method.name, size, connections)
-			measure{name + ": calls", figures.PerSecond, map[system]float64{untuned: 10}}.record(s, rates)
-			measure{name + ": p99", figures.Seconds, map[system]float64{untuned: 1}}.record(s, tails)
+			measure{name + ": calls", figures.PerSecond, map[system]float64{untuned: 10, tuned: 10}}.record(s, rates)
+			measure{name + ": p99", figures.Seconds, map[system]float64{untuned: 1, tuned: 1}}.record(s, tails)
 		}
 	}
 	return used
