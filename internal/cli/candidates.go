@@ -64,15 +64,22 @@ func (c candidates) inCluster(kind string, found *cluster.Cluster) []string {
 	case "CONTAINER":
 		report, _ := found.Status(c.cmd.Context())
 		return namesOf(report.Containers, func(c status.Container) string { return c.ID })
-	case "HOST", "RACK":
+	case "HOST":
 		nodes, _ := found.Site.YARN.Nodes(c.cmd.Context())
-		return namesOf(nodes, func(n yarnclient.Node) string { return map[string]string{"HOST": n.Host, "RACK": n.Rack}[kind] })
+		return namesOf(nodes, func(n yarnclient.Node) string { return n.Host })
+	case "RACK":
+		nodes, _ := found.Site.YARN.Nodes(c.cmd.Context())
+		return namesOf(nodes, func(n yarnclient.Node) string { return n.Rack })
 	case "KEY":
 		keys, _ := query(c.cmd, found, blobKeys)
 		return keys
 	}
 	conf, _ := remoteConf(c.cmd, found)
-	return namesOf(slices.Collect(maps.Keys(conf)), func(key string) string { return key + map[string]string{"OPTION": "="}[kind] })
+	keys := slices.Collect(maps.Keys(conf))
+	if kind == "OPTION" {
+		return namesOf(keys, func(key string) string { return key + "=" })
+	}
+	return keys
 }
 
 func namesOf[T any](things []T, name func(T) string) (names []string) {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -51,6 +52,7 @@ func (s *Service) FinishFileDownload(_ context.Context, session string) error {
 
 type download struct {
 	io.ReadCloser
+	size int64
 	idle time.Duration
 }
 
@@ -62,13 +64,16 @@ func (s *Service) beginDownload(content blobs.Content) (string, error) {
 		return "", err
 	}
 	session := rand.Text()
-	return session, s.downloads.Begin(session, &download{reader, s.inbox.Idle})
+	return session, s.downloads.Begin(session, &download{reader, content.Size, s.inbox.Idle})
 }
 
 // DownloadBlobChunk ends a download with an empty chunk.
 func (s *Service) DownloadBlobChunk(_ context.Context, session string) (chunk []byte, err error) {
 	err = s.downloads.Use(session, func(d *download) (bool, error) {
-		chunk, err = io.ReadAll(io.LimitReader(d, chunkBytes))
+		// Sized at once, since growing a buffer costs more than filling it.
+		buffer := bytes.NewBuffer(make([]byte, 0, min(d.size, chunkBytes)+bytes.MinRead))
+		_, err = buffer.ReadFrom(io.LimitReader(d, chunkBytes))
+		chunk = buffer.Bytes()
 		return err != nil || len(chunk) == 0, err
 	})
 	return chunk, err

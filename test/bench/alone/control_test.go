@@ -37,11 +37,7 @@ func submit(b *testing.B, nimbus *rpc.Client, name string, workers, tasks int32)
 
 // repeat times what each run returns.
 func repeat(once func() time.Duration) string {
-	var took figures.Samples
-	for range figures.Runs() {
-		took = append(took, once().Seconds())
-	}
-	return took.Format(figures.Seconds)
+	return figures.Repeat(func(int) float64 { return once().Seconds() }).Format(figures.Seconds)
 }
 
 func timed(do func()) time.Duration {

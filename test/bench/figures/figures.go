@@ -32,6 +32,14 @@ const (
 // Samples are the results of repeated runs. There are none if the runs failed.
 type Samples []float64
 
+// Repeat takes the runs of a figure in turn.
+func Repeat(once func(run int) float64) (samples Samples) {
+	for run := range Runs() {
+		samples = append(samples, once(run))
+	}
+	return samples
+}
+
 // Time runs do, and adds the seconds that it took.
 func (s *Samples) Time(do func()) {
 	start := time.Now()

@@ -22,7 +22,7 @@ func BenchmarkJar(b *testing.B) {
 	const supervisors = 3
 	each(b, []system{tuned, untuned}, func(b *testing.B, s system) {
 		c := start(b, s, zooKeeper(b), shape{supervisors: supervisors, standIns: true})
-		largeJar.record(s, repeat(func(run int) float64 {
+		largeJar.record(s, figures.Repeat(func(run int) float64 {
 			jar, nimbus := randomJar(b, run, 200<<20), c.nimbus(b)
 			began := time.Now()
 			name, id := submitIdle(b, nimbus, supervisors, jar)

@@ -53,14 +53,6 @@ func makeRoom(b *testing.B) {
 	}
 }
 
-// repeat takes the runs of a figure in turn.
-func repeat(once func(run int) float64) (samples figures.Samples) {
-	for run := range figures.Runs() {
-		samples = append(samples, once(run))
-	}
-	return samples
-}
-
 // overlap starts a run after each gap, for runs that are mostly idle waiting on
 // clusters of their own. One that fails gives no sample, and the rest go on.
 func overlap(gap time.Duration, once func(run int) float64) (samples figures.Samples) {

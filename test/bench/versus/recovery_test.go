@@ -44,7 +44,7 @@ func BenchmarkRecovery(b *testing.B) {
 			b.Run(step.name, func(b *testing.B) {
 				c := start(b, s, zooKeeper(b), shape{supervisors: 2, mortal: step.name == "supervisor"})
 				var p *probe
-				step.record(s, repeat(func(run int) float64 {
+				step.record(s, figures.Repeat(func(run int) float64 {
 					// Stock relaunches one worker as often as it dies. Ours would back off.
 					if p != nil && (s == ours || step.name != "worker") {
 						p.remove(b)
