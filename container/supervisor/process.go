@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -100,7 +101,8 @@ func (s *supervisor) track(slot *slot, id identity, mark string, pid int) {
 // otherwise, what runs is taken to be what should run.
 func (s *supervisor) adopt() {
 	adopted := map[string]bool{"": true}
-	for _, p := range s.processes.Scan(procs.Is(s.Site.Supervisor)) {
+	found := s.processes.Scan(procs.Is(s.Site.Supervisor))
+	for _, p := range found {
 		var id identity
 		if json.Unmarshal([]byte(p.Worker), &id) != nil || adopted[p.Worker] || !procs.HasArgument(p.PID, worker.EntryClass) {
 			continue
@@ -111,7 +113,9 @@ func (s *supervisor) adopt() {
 		s.Log.Info("took back a worker", "topology", id.Job.Topology, "port", id.Job.Port, "pid", p.PID)
 	}
 	// What remains are children of workers that died in the meantime.
-	procs.Kill(procs.Is(s.Site.Supervisor), func(p procs.Process) bool { return !adopted[p.Worker] })
+	if stray := func(p procs.Process) bool { return !adopted[p.Worker] }; slices.ContainsFunc(found, stray) {
+		procs.Kill(procs.Is(s.Site.Supervisor), stray)
+	}
 }
 
 // retire asks a worker to close its tasks, and kills it if that takes too long.

@@ -168,11 +168,13 @@ func (c *Cluster) Fill(s Snapshot, live bool) {
 		c.fillState(s)
 	}
 	c.Pending, c.Avoided = append(c.Pending, s.Fleet.Pending...), append(c.Avoided, s.Fleet.Avoided...)
-	index := map[string]int{}
+	index := make(map[string]int, len(s.Fleet.Containers))
+	c.Containers, c.Topologies = slices.Grow(c.Containers, len(s.Fleet.Containers)), slices.Grow(c.Topologies, len(s.Topologies))
+	counts := map[state.Role]*Count{state.Supervisor: &c.Supervisors, state.Standby: &c.Standbys}
 	for i, held := range s.Fleet.Containers {
 		container := describeContainer(held, s.Daemons)
 		index[held.ID], c.Containers = i, append(c.Containers, container)
-		if count := map[state.Role]*Count{state.Supervisor: &c.Supervisors, state.Standby: &c.Standbys}[held.Role]; count != nil && container.State == Running {
+		if count := counts[held.Role]; count != nil && container.State == Running {
 			count.Running++
 		}
 	}
@@ -241,7 +243,8 @@ func describeTopology(t *state.Topology, daemons map[string]state.Daemon, live b
 	if !live {
 		return described
 	}
-	componentOf := map[int]string{}
+	described.Workers = make([]Worker, 0, len(t.Workers))
+	componentOf := make(map[int]string, described.Tasks)
 	for _, c := range t.Components {
 		for _, task := range c.Tasks {
 			componentOf[task] = c.Name
@@ -260,6 +263,7 @@ func describeTopology(t *state.Topology, daemons map[string]state.Daemon, live b
 		case report.Topology == "":
 			worker.Waiting = "starting"
 		}
+		worker.Components = slices.Grow(worker.Components, len(w.Tasks))
 		for _, task := range w.Tasks {
 			worker.Components = append(worker.Components, componentOf[task])
 		}
