@@ -27,7 +27,7 @@ import java.util.Set;
  * It prints "seconds S" for each sample, then "worker SUPERVISOR TASK..." for each worker.
  */
 public class StockPlacement {
-    private static final long WARM_UP_NANOS = 4_000_000_000L;
+    private static final long WARM_UP_NANOS = 12_000_000_000L;
     private static final long SAMPLE_NANOS = 200_000_000L;
 
     private final Map<Object, Object> conf = new HashMap<>();
