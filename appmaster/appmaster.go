@@ -93,6 +93,10 @@ func New(config Config, now time.Time) *Master {
 		planner: planner{
 			ledger: l, self: config.Self, standbySize: config.StandbySize, nodeHeartbeat: config.NodeHeartbeat, patience: config.Patience,
 			silent: map[string]time.Time{},
+			mayHaveWork: func(id yarnclient.ContainerID) bool {
+				_, err := config.Store.Work(string(id))
+				return !errors.Is(err, zkstate.ErrNoWork)
+			},
 		},
 	}
 }

@@ -17,7 +17,8 @@ var epoch = time.Unix(1e9, 0)
 
 func plannerOn(nodes []yarnclient.Node, shape state.Shape) *planner {
 	return &planner{
-		ledger: &ledger{record: func(state.Event) {}}, self: state.Container{Host: nodes[0].Host},
+		mayHaveWork: func(yarnclient.ContainerID) bool { return false },
+		ledger:      &ledger{record: func(state.Event) {}}, self: state.Container{Host: nodes[0].Host},
 		standbySize: yarnclient.Resource{MemoryMiB: 1024, VCores: 1}, nodes: func() []yarnclient.Node { return nodes },
 		wanted: state.Wanted{Size: state.Size{Shape: shape}},
 		absent: map[yarnclient.ContainerID]*hbdir.Silence[bool]{}, silent: map[string]time.Time{},
@@ -185,5 +186,17 @@ func TestASilentHostIsNotNamed(t *testing.T) {
 		if hosts := p.askedHosts(); !slices.Equal(hosts, []string{c.want}) {
 			t.Errorf("%s: the asks are for %q", c.name, hosts)
 		}
+	}
+}
+
+func TestAnUnseenSupervisorIsReleasedAtOnceOnlyIfItHasNoWork(t *testing.T) {
+	p := roomyPlanner("a")
+	for _, id := range []yarnclient.ContainerID{"idle", "working"} {
+		p.Held = append(p.Held, &held{Container: yarnclient.Container{ID: id}, Role: state.Supervisor, Started: true, Draining: "it is not wanted"})
+	}
+	p.mayHaveWork = func(id yarnclient.ContainerID) bool { return id == "working" }
+	p.releaseDrained(state.Observed{})
+	if released := p.Outbox.Release; !slices.Equal(released, []yarnclient.ContainerID{"idle"}) {
+		t.Errorf("it has released %v", released)
 	}
 }

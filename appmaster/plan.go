@@ -29,6 +29,8 @@ type planner struct {
 	patience time.Duration
 	// nodes lists YARN's nodes. It is slow, so it is called only when there is need.
 	nodes func() []yarnclient.Node
+	// mayHaveWork is false only for a container that the leader has never written to.
+	mayHaveWork func(yarnclient.ContainerID) bool
 
 	wanted     state.Wanted
 	absent     map[yarnclient.ContainerID]*hbdir.Silence[bool]
@@ -250,7 +252,8 @@ func (p *planner) releaseDrained(observed state.Observed) {
 		if h.Role == state.Standby {
 			done = ready >= observed.Wanted.Standbys
 		}
-		if h.Draining != "" && (done || !h.Seen) {
+		// A daemon may have registered only while this master was away, and be restarting now.
+		if h.Draining != "" && (done || !h.Seen && !p.mayHaveWork(h.ID)) {
 			p.release(h, "released, because "+h.Draining, false)
 		}
 	}
