@@ -28,6 +28,7 @@ import (
 const (
 	mib       = 1 << 20
 	eventsDir = "/yarn/events"
+	sizesPath = "/yarn/sizes"
 )
 
 // znodes lists a znode of the cluster and all below it.
@@ -61,9 +62,9 @@ func awaitBlobs(c idleCluster, want int) {
 	})
 }
 
-// stored lists the cluster's blobs and znodes, but for its events.
+// stored lists the cluster's blobs and znodes, but for its histories, which are written later.
 func stored(c *harness.Cluster) []string {
-	names := slices.DeleteFunc(znodes(c, ""), func(path string) bool { return strings.HasPrefix(path, eventsDir) })
+	names := slices.DeleteFunc(znodes(c, ""), func(path string) bool { return strings.HasPrefix(path, eventsDir) || path == sizesPath })
 	for _, file := range blobFiles(c) {
 		names = append(names, file.Name())
 	}
