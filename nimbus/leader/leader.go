@@ -59,8 +59,8 @@ type Leader struct {
 	writing  sync.Mutex
 	requests []string
 
-	// planning guards the fields below, and is taken before writing. Work that
-	// grows with the cluster is done under this alone, so that no kill waits for it.
+	// planning guards the fields below, and is taken before writing. Reading the
+	// supervisors and rehearsing a submit take this alone, so that no kill waits for them.
 	planning sync.Mutex
 	roster   roster
 	// offered keeps the offers from one placement to the next, or is nil.

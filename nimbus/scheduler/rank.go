@@ -69,7 +69,7 @@ func (e *entry) before(other *entry) bool {
 	return e.index < other.index
 }
 
-// entries is a binary heap. Package heap's indirect calls would double its cost.
+// entries is a binary heap. Package heap would make an indirect call for each comparison and swap.
 type entries []entry
 
 func (e entries) sink(parent int) {
