@@ -2,6 +2,7 @@ package compat;
 
 import backtype.storm.generated.ClusterSummary;
 import backtype.storm.generated.Nimbus;
+import backtype.storm.generated.NimbusSummary;
 import backtype.storm.generated.SupervisorSummary;
 import backtype.storm.utils.NimbusClient;
 import backtype.storm.utils.Utils;
@@ -36,6 +37,11 @@ public final class Script {
 
     private static void leader(Transcript t) throws Exception {
         Nimbus.Iface nimbus = t.nimbus;
+        // Stock Nimbus serves at once, but counts itself a follower for 5 s, and as one deletes the blobs of a submit.
+        Transcript.await("the leader to take office", () -> {
+            NimbusSummary all = nimbus.getClusterInfo().get_nimbus();
+            return all.get_nimbusSlaves().stream().noneMatch(s -> s.get_host().equals(all.get_nimbusMaster().get_host()));
+        });
         Transcript.await("two supervisors", () -> nimbus.getClusterInfo().get_supervisors_size() == 2);
         t.ask("getNimbusConf", () -> JSONValue.parse(nimbus.getNimbusConf()));
         SupervisorSummary supervisor = nimbus.getClusterInfo().get_supervisors().get(0);
