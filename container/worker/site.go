@@ -79,7 +79,7 @@ func (s *Site) BeatsDir(worker string) string {
 
 // Prepare writes the files that all workers share.
 func (s *Site) Prepare() error {
-	conf := stock.Overlay(s.Conf, stormconf.Tether(), rpc.Conf(s.confPath("jaas.conf")),
+	conf := stock.Overlay(stormconf.PromptReplay(), s.Conf, stormconf.Tether(), rpc.Conf(s.confPath("jaas.conf")),
 		stock.Conf{stormconf.LocalDir: s.localPath(), "storm.thrift.transport": "jstormyarn.NimbusTransport"})
 	return errors.Join(
 		ensureFile(s.confPath("storm.yaml"), conf.YAML()),

@@ -66,6 +66,13 @@ func Tether() stock.Conf {
 	}
 }
 
+// PromptReplay is a default for workers alone. To a supervisor the key is how long
+// a worker may take to start, but a worker times no tuple out until then, and a
+// spout with a limit on pending tuples would stall for as long.
+func PromptReplay() stock.Conf {
+	return stock.Conf{"supervisor.worker.start.timeout.secs": int64(0)}
+}
+
 // Owned lists the keys that describe the cluster itself. They are dropped from
 // a submitted conf, where they would point workers at the client's machine or
 // at an address that the next start changes.

@@ -39,6 +39,10 @@ func TestKinds(t *testing.T) {
 				never := []string{"-c", "task.refresh.poll.secs=3600", "-c", "task.heartbeat.frequency.secs=3600", "-c", "spout.delay.run=3600"}
 				run(t, c, "Ticks", "hurried", append(never, "-c", "topology.workers=2")...).inAnyOrder("6 on a tick from __system", "acked")
 			})
+			// Left to itself, a worker times nothing out for longer than a test waits.
+			t.Run("a new worker times tuples out", func(t *testing.T) {
+				run(t, c, "Forgetful", "forgetful").inAnyOrder("failed 1", "failed 2", "failed 3")
+			})
 			t.Run("Trident", func(t *testing.T) {
 				run(t, c, "Trident", "words").inAnyOrder("a 2", "b 1", "c 1", "a 3", "b 2")
 				if state := znodes(c.In(t), zkstate.TransactionalRoot+"/words"); len(state) < 2 {

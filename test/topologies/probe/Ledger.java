@@ -44,6 +44,7 @@ public final class Ledger {
         private transient IdFile emitted;
         private transient IdFile acked;
         private long next;
+        private volatile boolean closed;
 
         Inputs(String dir) {
             this.dir = dir;
@@ -67,13 +68,19 @@ public final class Ledger {
         }
 
         @Override
+        public void close() {
+            closed = true;
+        }
+
+        @Override
         public void nextTuple() {
             Long replay = replays.poll();
             if (replay != null) {
                 emit(replay);
                 return;
             }
-            if (!Files.exists(Paths.get(dir, "stop"))) {
+            // JStorm calls this for a second after close, when a successor may have read the books.
+            if (!closed && !Files.exists(Paths.get(dir, "stop"))) {
                 emitted.append(next);
                 emit(next++);
             }

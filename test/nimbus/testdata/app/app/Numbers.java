@@ -10,7 +10,7 @@ import backtype.storm.tuple.Values;
 import backtype.storm.utils.Utils;
 import java.util.Map;
 
-/** Emits 1, 2 and 3, once, and prints "acked" when all three are. */
+/** Emits 1, 2 and 3, once, and prints each that fails, or "acked" when all three are. */
 class Numbers extends BaseRichSpout {
     private transient SpoutOutputCollector collector;
     private transient Map<?, ?> conf;
@@ -52,5 +52,10 @@ class Numbers extends BaseRichSpout {
         if (++acked == 3) {
             Job.print(conf, "acked");
         }
+    }
+
+    @Override
+    public void fail(Object id) {
+        Job.print(conf, "failed " + id);
     }
 }
