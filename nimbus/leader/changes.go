@@ -43,6 +43,7 @@ func (l *Leader) plan(do func() error) error {
 	l.planning.Lock()
 	defer l.planning.Unlock()
 	if err := l.observe(); err != nil {
+		l.config.Wake() // so that the election hears of the term's end
 		return err
 	}
 	return do()
@@ -50,7 +51,6 @@ func (l *Leader) plan(do func() error) error {
 
 // request runs a user's request on a fresh view, under both locks.
 func (l *Leader) request(id string, do func(*zkstate.Change) error) error {
-	defer l.config.Wake() // also if the plan finds the term over
 	return l.plan(func() error { return l.command(id, do) })
 }
 
@@ -90,6 +90,9 @@ func keptID(id string) string { return id[:min(len(id), maxRequestID)] }
 
 // Done reports whether the request with this id has taken effect.
 func (l *Leader) Done(request string) bool {
+	if request == "" {
+		return false
+	}
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	return slices.Contains(l.requests, keptID(request))

@@ -60,7 +60,7 @@ type Leader struct {
 	requests []string
 
 	// planning guards the fields below, and is taken before writing. Reading the
-	// supervisors and rehearsing a submit take this alone, so that no kill waits for them.
+	// supervisors and rehearsing a submit or a resize take this alone, so that no kill waits.
 	planning sync.Mutex
 	roster   roster
 	// offered keeps the offers from one placement to the next, or is nil.

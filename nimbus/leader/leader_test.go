@@ -57,21 +57,40 @@ func TestARepeatedRequestTakesEffectOnceAcrossAFailover(t *testing.T) {
 	wantSupervisors(t, w, 3)
 }
 
-func TestCommandsWaitForNoPlan(t *testing.T) {
-	w := simulation.New(t, sized(1, 1))
-	run(t, w, "counts", 1)
-	l, done := w.Leader(), make(chan error, 1)
-	must(t, l.Plan(func() error {
-		go func() {
-			done <- errors.Join(l.SetActive("", "counts", false), l.SetMonitored("counts", true), l.Kill("", "counts", new(int32(30))))
-		}()
+// meanwhile gives a function that runs do on another goroutine, and waits for it.
+func meanwhile(do func() error) func() error {
+	return func() error {
+		done := make(chan error, 1)
+		go func() { done <- do() }()
 		select {
 		case err := <-done:
 			return err
 		case <-time.After(time.Minute):
-			return errors.New("they wait for the plan to end")
+			return errors.New("it waits for the lock")
 		}
+	}
+}
+
+func TestAResizeIsRehearsedBesideCommands(t *testing.T) {
+	w := simulation.New(t, sized(1, 1))
+	run(t, w, "counts", 1)
+	l := w.Leader()
+	err := l.Command(meanwhile(func() error {
+		_, err := l.Resize(admin.Resize{Step: new(-1)})
+		return err
 	}))
+	if err == nil || !strings.Contains(err.Error(), "would strand workers") {
+		t.Errorf("want the rehearsal's refusal, not %v", err)
+	}
+}
+
+func TestCommandsWaitForNoPlan(t *testing.T) {
+	w := simulation.New(t, sized(1, 1))
+	run(t, w, "counts", 1)
+	l := w.Leader()
+	must(t, l.Plan(meanwhile(func() error {
+		return errors.Join(l.SetActive("", "counts", false), l.SetMonitored("counts", true), l.Kill("", "counts", new(int32(30))))
+	})))
 	if status := w.Topology("counts").Status; status != state.Killed {
 		t.Errorf("the topology is %s", status)
 	}

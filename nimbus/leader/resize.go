@@ -11,7 +11,6 @@ import (
 	"github.com/jstorm-yarn/jstorm-yarn/internal/footprint"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/spec"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/state"
-
 	"github.com/jstorm-yarn/jstorm-yarn/internal/zkstate"
 	"github.com/jstorm-yarn/jstorm-yarn/nimbus/scheduler"
 )
@@ -22,19 +21,21 @@ func (l *Leader) Resize(r admin.Resize) (plan admin.ResizePlan, err error) {
 	if r.DryRun {
 		r.Request = ""
 	}
-	repeated := true
-	err = l.request(r.Request, func(change *zkstate.Change) error {
-		repeated = false
+	// Commands may run during the rehearsal, since none of them needs room.
+	err = l.plan(func() (err error) {
 		wanted := l.View().Wanted
+		if l.Done(r.Request) {
+			plan = admin.ResizePlan{From: wanted.Supervisors, To: wanted.Supervisors, Bounds: wanted.Size.Bounds, Standbys: wanted.Standbys}
+			return nil
+		}
 		if plan, err = l.planResize(&wanted, r); err != nil || r.DryRun {
 			return err
 		}
-		return l.want(change, wanted, "resized from %d to %d supervisors of %d MiB and %d vcores, and %d standbys",
-			plan.From, plan.To, wanted.Size.Shape.MemoryMiB, wanted.Size.Shape.VCores, wanted.Standbys)
+		return l.command(r.Request, func(change *zkstate.Change) error {
+			return l.want(change, wanted, "resized from %d to %d supervisors of %d MiB and %d vcores, and %d standbys",
+				plan.From, plan.To, wanted.Size.Shape.MemoryMiB, wanted.Size.Shape.VCores, wanted.Standbys)
+		})
 	})
-	if wanted := l.View().Wanted; repeated {
-		plan = admin.ResizePlan{From: wanted.Supervisors, To: wanted.Supervisors, Bounds: wanted.Size.Bounds, Standbys: wanted.Standbys}
-	}
 	return plan, err
 }
 
