@@ -36,7 +36,7 @@ func (s *Site) Command(job state.Job, id string, topology Installed) *exec.Cmd {
 	classPath := slices.Concat([]string{s.confPath("")}, s.runtimeJars(conf))
 	_, options := jvm.WorkerOptions(conf)
 	options += " " + job.Size.JVMOptions
-	args := slices.Concat(jvm.PortableFlags(), memoryFlags(job.Size, conf), s.gcLogFlags(job, options), s.properties(job, conf))
+	args := slices.Concat(jvm.PortableFlags(), memoryFlags(job.Size, conf), s.youngFlags(), s.gcLogFlags(job, options), s.properties(job, conf))
 	if isolated, _ := conf.Bool("topology.enable.classloader"); isolated {
 		// Only here, since it turns off class data sharing. JDK 8 skips it.
 		args = append(args, "--patch-module=jdk.unsupported="+s.confPath(jdkPatch))
@@ -82,6 +82,15 @@ func memoryFlags(size state.WorkerSize, conf stock.Conf) []string {
 		fmt.Sprintf("-XX:ParallelGCThreads=%d", threads),
 		"-XX:CICompilerCount=2",
 	}
+}
+
+// youngFlags give the young generation half the heap, as a stock supervisor does.
+// The default collector of later JDKs sizes it by itself, and would be kept from that.
+func (s *Site) youngFlags() []string {
+	if !jvm.Is8(s.JavaHome) {
+		return nil
+	}
+	return []string{"-XX:NewRatio=1"}
 }
 
 // gcLogFlags give a log that rotates at 20 MiB, unless the user's options place one.

@@ -89,6 +89,16 @@ func TestCommand(t *testing.T) {
 	}
 }
 
+func TestOnlyJDK8IsToldTheSizeOfTheYoungGeneration(t *testing.T) {
+	for classes, want := range map[string]bool{"jre/lib/rt.jar": true, "lib/rt.jar": true, "lib/modules": false} {
+		site := &Site{JavaHome: t.TempDir(), Runtime: &jstormhome.Home{}}
+		check(t, ensureFile(filepath.Join(site.JavaHome, classes), nil))
+		if args := site.Command(state.Job{}, "id", Installed{}).Args; slices.Contains(args, "-XX:NewRatio=1") != want {
+			t.Errorf("with %s: %q", classes, args)
+		}
+	}
+}
+
 // fixture is an installer, and a store that counts the files read from it.
 type fixture struct {
 	filestore.Store

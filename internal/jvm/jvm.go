@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/jstorm-yarn/jstorm-yarn/internal/stock"
@@ -14,6 +15,14 @@ import (
 
 // Program is the java command of a JDK.
 func Program(home string) string { return filepath.Join(home, "bin", "java") }
+
+// Is8 reports whether home holds a JDK or JRE 8, the last to keep its classes in a jar.
+func Is8(home string) bool {
+	return slices.ContainsFunc([]string{"jre/lib/rt.jar", "lib/rt.jar"}, func(name string) bool {
+		_, err := os.Stat(filepath.Join(home, name))
+		return err == nil
+	})
+}
 
 // Find returns the JDK named in the spec, else JAVA_HOME, else the one on PATH.
 func Find(configured string) (home string, err error) {
