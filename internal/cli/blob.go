@@ -16,15 +16,15 @@ import (
 
 func blobCommand(t *target) *cobra.Command {
 	put := &cobra.Command{
-		Use: "put KEY FILE", Short: "Store a file under a key, in place of any that has it", Args: arguments(2, 2), RunE: t.on(putBlob),
+		Use: "put KEY FILE", Short: "Store a file under a key, in place of any that has it", Args: arguments(2, 2), RunE: t.onLeader(putBlob),
 		Example: "  jstorm-yarn blob put model model.bin",
 	}
 	get := &cobra.Command{
-		Use: "get KEY [FILE]", Short: "Write a blob to a file, or print it", Args: arguments(1, 2), RunE: t.on(hintingKeys(getBlob)),
+		Use: "get KEY [FILE]", Short: "Write a blob to a file, or print it", Args: arguments(1, 2), RunE: t.onLeader(hintingKeys(getBlob)),
 		Example: "  jstorm-yarn blob get model model.bin",
 	}
 	remove := &cobra.Command{
-		Use: "remove KEY", Aliases: []string{"rm"}, Short: "Delete a blob", Args: arguments(1, 1), RunE: t.on(hintingKeys(removeBlob)),
+		Use: "remove KEY", Aliases: []string{"rm"}, Short: "Delete a blob", Args: arguments(1, 1), RunE: t.onLeader(hintingKeys(removeBlob)),
 		Example: "  jstorm-yarn blob remove model",
 	}
 	list := &cobra.Command{
@@ -32,7 +32,7 @@ func blobCommand(t *target) *cobra.Command {
 		Example: "  jstorm-yarn blob list",
 	}
 	asJSON := jsonFlag(list)
-	list.RunE = t.on(func(cmd *cobra.Command, c *cluster.Cluster, _ []string) error {
+	list.RunE = t.onLeader(func(cmd *cobra.Command, c *cluster.Cluster, _ []string) error {
 		keys, err := query(cmd, c, blobKeys)
 		if *asJSON && err == nil {
 			return printJSON(cmd, keys)

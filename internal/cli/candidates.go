@@ -41,7 +41,7 @@ func (c candidates) kind(kind string) []string {
 			return site.QueueNames(c.cmd.Context())
 		}
 	case "TOPOLOGY", "CONTAINER", "HOST", "RACK", "KEY", "SETTING", "OPTION":
-		found, err := c.target.find()
+		found, err := c.target.find(cluster.Find)
 		if err != nil {
 			return nil
 		}

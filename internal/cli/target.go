@@ -101,21 +101,22 @@ func exists(path string) bool {
 
 // find opens the chosen cluster. Scripts choose a stock cluster through their
 // conf, so one whose conf points elsewhere must not land on this one by default.
-func (t *target) find() (*cluster.Cluster, error) {
+func (t *target) find(byName func(string) (*cluster.Cluster, error)) (*cluster.Cluster, error) {
 	conf, err := t.clientConf()
 	if err != nil {
 		return nil, err
 	}
 	if name := cmp.Or(t.cluster, os.Getenv("JSTORM_CLUSTER")); name != "" {
-		return cluster.Find(name)
+		return byName(name)
 	}
 	if name, ok := conf.String("cluster.name"); ok {
-		if c, err := cluster.Find(name); !errors.Is(err, cluster.ErrNoCluster) && !errors.Is(err, spec.ErrName) {
+		if c, err := byName(name); !errors.Is(err, cluster.ErrNoCluster) && !errors.Is(err, spec.ErrName) {
 			return c, err
 		}
 	}
-	c, err := cluster.Find("")
+	c, err := byName("")
 	if root, ok := conf.String(stormconf.ZooKeeperRoot); err == nil && ok && root != c.Record.Root {
+		c.Close()
 		return nil, fmt.Errorf("your conf points at the ZooKeeper root %q, which is not that of cluster %q; to use that cluster, name it with --cluster or JSTORM_CLUSTER", root, c.Record.Name)
 	}
 	return c, err
@@ -126,8 +127,17 @@ type run func(cmd *cobra.Command, c *cluster.Cluster, args []string) error
 
 // on runs a command against the chosen cluster.
 func (t *target) on(do run) func(*cobra.Command, []string) error {
+	return t.through(func(_ context.Context, name string) (*cluster.Cluster, error) { return cluster.Find(name) }, do)
+}
+
+// onLeader is on for a command that only calls the leader.
+func (t *target) onLeader(do run) func(*cobra.Command, []string) error {
+	return t.through(cluster.FindLeader, do)
+}
+
+func (t *target) through(byName func(context.Context, string) (*cluster.Cluster, error), do run) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		c, err := t.find()
+		c, err := t.find(func(name string) (*cluster.Cluster, error) { return byName(cmd.Context(), name) })
 		if err != nil {
 			return err
 		}

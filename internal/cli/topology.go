@@ -36,7 +36,7 @@ func listCommand(t *target) *cobra.Command {
 		Example: "  jstorm-yarn list\n  jstorm-yarn --cluster prod list counts",
 	}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
+	cmd.RunE = t.onLeader(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
 		var reply any
 		var heading string
 		var rows [][]any
@@ -91,7 +91,7 @@ func lifecycleCommands(t *target) []*cobra.Command {
 	simple := func(verb, short string, call func(*rpc.Client, context.Context, string, string) error) *cobra.Command {
 		return &cobra.Command{Use: verb + " TOPOLOGY", Short: short, Args: stockArguments(1, 1),
 			Example: "  jstorm-yarn " + verb + " counts",
-			RunE: t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
+			RunE: t.onLeader(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
 				return change(cmd, c, submitted(verb, args[0]), func(ctx context.Context, nimbus *rpc.Client, request string) error {
 					return call(nimbus, ctx, args[0], request)
 				})
@@ -118,7 +118,7 @@ func killCommand(t *target) *cobra.Command {
 		Use: "kill TOPOLOGY [SECONDS]", Short: "Pause a topology, and remove it after a wait", Args: stockArguments(1, 2),
 		Long:    "Pause a topology, and remove it after a wait, which by default is its message timeout.",
 		Example: "  jstorm-yarn kill counts 0",
-		RunE: t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) (err error) {
+		RunE: t.onLeader(func(cmd *cobra.Command, c *cluster.Cluster, args []string) (err error) {
 			var options stormthrift.KillOptions
 			if len(args) == 2 {
 				if options.WaitSecs, err = parseWait(cmd, args[1]); err != nil {
@@ -160,7 +160,7 @@ topology.spout.parallelism and topology.bolt.parallelism.`,
 		Example: `  jstorm-yarn rebalance counts 5 -c topology.workers=4 -c 'topology.bolt.parallelism={"count":8}'`,
 	}
 	afresh := cmd.Flags().BoolP("reassign", "r", false, "place every task anew")
-	cmd.RunE = t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) (err error) {
+	cmd.RunE = t.onLeader(func(cmd *cobra.Command, c *cluster.Cluster, args []string) (err error) {
 		options, file := stormthrift.RebalanceOptions{Reassign: afresh}, ""
 		for _, arg := range args[1:] {
 			if filepath.Ext(arg) != "" {
@@ -185,7 +185,7 @@ func restartCommand(t *target) *cobra.Command {
 	return &cobra.Command{
 		Use: "restart TOPOLOGY [FILE]", Short: "Replace a topology's workers, with a changed conf", Args: stockArguments(1, 2),
 		Example: "  jstorm-yarn restart counts -c topology.max.spout.pending=1000",
-		RunE: t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
+		RunE: t.onLeader(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
 			conf, err := t.confChange(cmd, c, append(args, "")[1])
 			if err != nil {
 				return err
@@ -217,7 +217,7 @@ func updateCommand(t *target) *cobra.Command {
 			if err := stockArguments(1, 1)(cmd, args); err != nil {
 				return err
 			}
-			return t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
+			return t.onLeader(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
 				conf, err := t.confChange(cmd, c, *file)
 				if err != nil {
 					return err
@@ -297,7 +297,7 @@ func monitorCommand(t *target) *cobra.Command {
 		Use: "metricsMonitor TOPOLOGY true|false", Aliases: []string{"metrics_monitor"},
 		Short: "Turn a topology's performance metrics on or off", Args: stockArguments(2, 2),
 		Example: "  jstorm-yarn metricsMonitor counts false",
-		RunE: t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
+		RunE: t.onLeader(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
 			on, err := strconv.ParseBool(args[1])
 			if err != nil {
 				return usageError(cmd, fmt.Sprintf("%q is neither true nor false", args[1]))
@@ -314,7 +314,7 @@ func blacklistCommand(t *target) *cobra.Command {
 	action := func(verb, short string, call func(*rpc.Client, context.Context, string) error) *cobra.Command {
 		return &cobra.Command{Use: verb + " HOST", Short: short, Args: arguments(1, 1),
 			Example: "  jstorm-yarn blacklist " + verb + " node7",
-			RunE: t.on(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
+			RunE: t.onLeader(func(cmd *cobra.Command, c *cluster.Cluster, args []string) error {
 				done := submitted("blacklist with action:"+verb+" and hostname", ":"+args[0])
 				return change(cmd, c, done, func(ctx context.Context, nimbus *rpc.Client, _ string) error { return call(nimbus, ctx, args[0]) })
 			})}

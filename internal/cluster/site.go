@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jstorm-yarn/jstorm-yarn/internal/catalog"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/filestore"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/localyarn"
 	"github.com/jstorm-yarn/jstorm-yarn/internal/spec"
@@ -139,7 +138,25 @@ func Names() (names []string, err error) {
 var ErrNoCluster = errors.New("there is no cluster")
 
 // Find looks a cluster up by its name. With no name it finds the user's only one.
-func Find(name string) (found *Cluster, err error) {
+func Find(name string) (*Cluster, error) { return find(name, (*Site).open) }
+
+// FindLeader is Find for a caller that only calls the leader. It mostly needs
+// no HDFS, and so the spec in the record may be out of date.
+func FindLeader(ctx context.Context, name string) (*Cluster, error) {
+	return find(name, func(site *Site, name string) (*Cluster, error) {
+		if c := site.openSpare(ctx, name); c != nil {
+			return c, nil
+		}
+		return site.open(name)
+	})
+}
+
+func (s *Site) open(name string) (*Cluster, error) {
+	record, err := s.load(name)
+	return &Cluster{Site: s, Record: record}, err
+}
+
+func find(name string, open func(*Site, string) (*Cluster, error)) (found *Cluster, err error) {
 	if name == "" {
 		if name, err = onlyName(); err != nil {
 			return nil, err
@@ -149,11 +166,11 @@ func Find(name string) (found *Cluster, err error) {
 		return nil, err
 	}
 	err = eachSite(func(site *Site) (bool, error) {
-		record, err := site.load(name)
+		c, err := open(site, name)
 		if errors.Is(err, fs.ErrNotExist) {
 			return false, nil
 		}
-		found = &Cluster{Site: site, Record: record}
+		found = c
 		return true, err
 	})
 	if found == nil && err == nil {
@@ -181,42 +198,4 @@ func hadoopHint() string {
 		return ""
 	}
 	return " (HADOOP_CONF_DIR is not set, so only local ones are seen)"
-}
-
-// spare is this machine's copy of the site's records, with which topologies can
-// still be listed and killed while HDFS is down.
-func (s *Site) spare() filestore.Store {
-	local, err := LocalSite()
-	if s.Local() || err != nil {
-		return nil
-	}
-	return filestore.Local(filepath.Join(local.Home, "spare", strings.NewReplacer("/", "_", ":", "_").Replace(s.Files.URL(""))))
-}
-
-func (s *Site) load(name string) (catalog.Record, error) {
-	record, err := catalog.Load(s.Files, name)
-	spare := s.spare()
-	if spare == nil {
-		return record, err
-	}
-	// The copy is a convenience, so its own failures are not reported.
-	switch copied, copyErr := catalog.Load(spare, name); {
-	case errors.Is(err, filestore.ErrUnavailable) && copyErr == nil:
-		return copied, nil
-	case errors.Is(err, fs.ErrNotExist):
-		_ = catalog.Delete(spare, name)
-	case err == nil && !slices.Equal(copied.Staged, record.Staged):
-		_ = catalog.Save(spare, record)
-	}
-	return record, err
-}
-
-func (s *Site) names() ([]string, error) {
-	names, err := catalog.Names(s.Files)
-	if spare := s.spare(); errors.Is(err, filestore.ErrUnavailable) && spare != nil {
-		if copied, _ := catalog.Names(spare); len(copied) > 0 {
-			return copied, nil
-		}
-	}
-	return names, err
 }
