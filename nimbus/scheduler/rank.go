@@ -22,64 +22,67 @@ type queue[T any] struct {
 	candidates []T
 	// rank reports false for a candidate that is out for good.
 	rank func(T) (rank, bool)
-	heap entries
+	// ranks has each candidate's, as it was when last asked.
+	ranks []rank
+	// heap is a binary heap of candidates' indexes. Package heap would make an
+	// indirect call for each comparison and swap.
+	heap []int
 }
 
-// newQueue keeps its entries in room.
-func newQueue[T any](candidates []T, room entries, rankOf func(T) (rank, bool)) queue[T] {
-	heap := room[:0]
-	for i, candidate := range candidates {
-		if r, ok := rankOf(candidate); ok {
-			heap = append(heap, entry{r, i})
+// newQueue is empty until it is ordered.
+func newQueue[T any](candidates []T) queue[T] {
+	return queue[T]{candidates: candidates, ranks: make([]rank, len(candidates)), heap: make([]int, 0, len(candidates))}
+}
+
+// ordered starts again with all the candidates, in the room of q.
+func (q queue[T]) ordered(rankOf func(T) (rank, bool)) queue[T] {
+	q.rank, q.heap = rankOf, q.heap[:0]
+	for i, candidate := range q.candidates {
+		var ok bool
+		if q.ranks[i], ok = rankOf(candidate); ok {
+			q.heap = append(q.heap, i)
 		}
 	}
-	for i := len(heap)/2 - 1; i >= 0; i-- {
-		heap.sink(i)
+	for i := len(q.heap)/2 - 1; i >= 0; i-- {
+		sink(q.heap, q.ranks, i)
 	}
-	return queue[T]{candidates, rankOf, heap}
+	return q
 }
 
 // best leaves the candidate in the queue.
 func (q *queue[T]) best() (best T, found bool) {
-	for ; len(q.heap) > 0; q.heap.sink(0) {
-		front, last := &q.heap[0], len(q.heap)-1
-		switch now, ok := q.rank(q.candidates[front.index]); {
+	for ; len(q.heap) > 0; sink(q.heap, q.ranks, 0) {
+		front, last := q.heap[0], len(q.heap)-1
+		switch now, ok := q.rank(q.candidates[front]); {
 		case !ok:
-			*front, q.heap = q.heap[last], q.heap[:last]
-		case now == front.rank:
-			return q.candidates[front.index], true
+			q.heap[0], q.heap = q.heap[last], q.heap[:last]
+		case now == q.ranks[front]:
+			return q.candidates[front], true
 		default:
-			front.rank = now
+			q.ranks[front] = now
 		}
 	}
 	return best, false
 }
 
-type entry struct {
-	rank  rank
-	index int
-}
-
-func (e *entry) before(other *entry) bool {
-	for i := range e.rank {
-		if e.rank[i] != other.rank[i] {
-			return e.rank[i] < other.rank[i]
-		}
-	}
-	return e.index < other.index
-}
-
-// entries is a binary heap. Package heap would make an indirect call for each comparison and swap.
-type entries []entry
-
-func (e entries) sink(parent int) {
-	for child := 2*parent + 1; child < len(e); parent, child = child, 2*child+1 {
-		if child+1 < len(e) && e[child+1].before(&e[child]) {
+func sink(heap []int, ranks []rank, parent int) {
+	for child := 2*parent + 1; child < len(heap); parent, child = child, 2*child+1 {
+		if child+1 < len(heap) && before(ranks, heap[child+1], heap[child]) {
 			child++
 		}
-		if !e[child].before(&e[parent]) {
+		if !before(ranks, heap[child], heap[parent]) {
 			return
 		}
-		e[parent], e[child] = e[child], e[parent]
+		heap[parent], heap[child] = heap[child], heap[parent]
 	}
+}
+
+func before(ranks []rank, a, b int) bool {
+	first, second := &ranks[a], &ranks[b]
+	for i := range first {
+		if first[i] != second[i] {
+			return first[i] < second[i]
+		}
+	}
+	return a < b
 }

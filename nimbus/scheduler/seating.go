@@ -130,7 +130,7 @@ func (s *seating) keepSlots(plain []*worker) []*worker {
 }
 
 func (s *seating) seatPlain(plain []*worker) {
-	nodes := newQueue(s.nodes, make(entries, len(s.nodes)), func(n *node) (rank, bool) { return s.strategy.rank(n), s.takesPlain(n) })
+	nodes := newQueue(s.nodes).ordered(func(n *node) (rank, bool) { return s.strategy.rank(n), s.takesPlain(n) })
 	for _, w := range plain {
 		if n, ok := nodes.best(); ok {
 			s.seat(w, n, s.sparePort(n))

@@ -30,14 +30,14 @@ type balancer struct {
 	tasks   int
 	// spare is room for holdings, made in one piece.
 	spare []holding
-	// entries is room for the queue of each deal in turn.
-	entries entries
+	// queue is ordered anew for each deal.
+	queue queue[*worker]
 }
 
 // newBalancer makes room for an even share in a few large pieces, since allocating
 // is most of the cost of a small placement.
 func newBalancer(t *roster) *balancer {
-	b, holdings := &balancer{workers: t.sharing, entries: make(entries, len(t.sharing))}, 0
+	b, holdings := &balancer{workers: t.sharing, queue: newQueue(t.sharing)}, 0
 	for _, c := range t.components {
 		b.tasks += len(c.Tasks)
 		holdings += min(len(c.Tasks), len(b.workers))
@@ -223,7 +223,7 @@ func (b *balancer) deal(c *component) {
 
 func (b *balancer) dealSingly(c *component, homeless int) {
 	b.tally(c)
-	workers := newQueue(b.workers, b.entries, func(w *worker) (rank, bool) {
+	workers := b.queue.ordered(func(w *worker) (rank, bool) {
 		return rank{w.same, w.load, w.node.same, w.node.load, -w.linked, -w.node.linked}, !c.Apart || w.node.same == 0
 	})
 	for range homeless {
