@@ -5,6 +5,8 @@ package yarnclient
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -113,9 +115,12 @@ func (c cluster) testContainers(t *testing.T) {
 		t.Error("a container started on a node that it was not granted on")
 	}
 	check(t, master.Start(ctx, failing, LaunchContext{Command: "exit $CODE", Env: map[string]string{"CODE": "7"}}))
+	running := filepath.Join(t.TempDir(), "running")
 	for range 2 {
-		check(t, master.Start(ctx, stopped, LaunchContext{Command: "exec sleep 300"}))
+		check(t, master.Start(ctx, stopped, LaunchContext{Command: "touch " + running + " && exec sleep 300"}))
 	}
+	// A NodeManager can lose track of a container that is stopped in the middle of its launch.
+	testenv.Eventually(t, patience, "the container to run", func() error { _, err := os.Stat(running); return err })
 	if status, err := master.Status(ctx, stopped); err != nil || status.Ended {
 		t.Errorf("status = %+v, %v", status, err)
 	}

@@ -28,6 +28,7 @@ func TestSandbox(t *testing.T) {
 	must(t, bystander.Start())
 	t.Cleanup(func() { _ = bystander.Process.Kill(); _ = bystander.Wait() })
 	before := processes(t)
+	before[bystander.Process.Pid] = "" // it may have no command line yet
 
 	s := NewSandbox(t, Options{})
 	assertLoopbackOnly(t)

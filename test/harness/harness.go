@@ -40,6 +40,15 @@ func Main(m *testing.M, prepare ...func() error) {
 // Scratch is a directory that lasts as long as the package's tests.
 func Scratch() string { return os.Getenv(scratchVariable) }
 
+// WorkerDir is for the output of workers, which may still write as a subtest ends,
+// and would then keep its own directory from being removed.
+func WorkerDir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp(Scratch(), "output")
+	Check(t, err)
+	return dir
+}
+
 func build() error {
 	dir, err := os.MkdirTemp("", "jstorm-yarn-test")
 	if err != nil {

@@ -31,7 +31,7 @@ type Ledger struct {
 // Ledger submits one with the stock client, and waits until it acks.
 func (c *Cluster) Ledger(name string, conf ...string) Ledger {
 	c.T.Helper()
-	return c.LedgerAt(Jar(c.T, Probes), c.T.TempDir(), name, conf...)
+	return c.LedgerAt(Jar(c.T, Probes), WorkerDir(c.T), name, conf...)
 }
 
 // LedgerAt is Ledger with a choice of paths for the jar and the books.

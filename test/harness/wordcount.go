@@ -33,7 +33,7 @@ func (c *Cluster) CountWords() {
 	t := c.T
 	t.Helper()
 	text, want := fixedInput()
-	output := t.TempDir()
+	output := WorkerDir(t)
 	c.Must("jar", Jar(t, "examples/wordcount/src/main/java"), "example.WordCount", "counts",
 		"--input", WriteFile(t, "input.txt", text), "--output", output)
 	Eventually(t, "exact counts", func() error {

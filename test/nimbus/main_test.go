@@ -40,7 +40,7 @@ type output struct {
 // run submits a class of testdata/app with the stock client, until the test ends.
 func run(t *testing.T, c *harness.Cluster, class, name string, args ...string) output {
 	t.Helper()
-	out := output{t, filepath.Join(t.TempDir(), "output")}
+	out := output{t, filepath.Join(harness.WorkerDir(t), "output")}
 	for name := range strings.SplitSeq(name, ",") {
 		killAtEnd(t, c, name)
 	}

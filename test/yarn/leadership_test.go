@@ -27,7 +27,7 @@ func TestLeadership(t *testing.T) {
 	t.Run("scenario 1: the leader is killed right after a submit", func(t *testing.T) {
 		c := shared.In(t)
 		before := c.AwaitWhole()
-		c.Must("jar", harness.Jar(t, harness.Probes), "probe.Ledger", "fresh", t.TempDir(), "topology.workers=1")
+		c.Must("jar", harness.Jar(t, harness.Probes), "probe.Ledger", "fresh", harness.WorkerDir(t), "topology.workers=1")
 		harness.Signal(t, before.Container(before.Leader).PID, syscall.SIGKILL)
 		if listed := c.Must("list"); !strings.Contains(listed, `"fresh"`) {
 			t.Errorf("the new leader does not list it:\n%s", listed)
@@ -118,7 +118,7 @@ func TestLeadership(t *testing.T) {
 
 	t.Run("stop and start, and a kill through YARN", func(t *testing.T) {
 		c := shared.In(t)
-		c.Must("jar", harness.Jar(t, harness.Probes), "probe.Ledger", "paused", t.TempDir(), "topology.workers=1")
+		c.Must("jar", harness.Jar(t, harness.Probes), "probe.Ledger", "paused", harness.WorkerDir(t), "topology.workers=1")
 		c.Must("deactivate", "paused")
 		for _, end := range []func(app string){
 			func(string) { c.Must("cluster", "stop", c.Name) },
