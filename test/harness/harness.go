@@ -44,7 +44,7 @@ func Scratch() string { return os.Getenv(scratchVariable) }
 // and would then keep its own directory from being removed.
 func WorkerDir(t testing.TB) string {
 	t.Helper()
-	dir, err := os.MkdirTemp(Scratch(), "output")
+	dir, err := os.MkdirTemp(Scratch(), "output") //nolint:usetesting // it must outlast the test
 	Check(t, err)
 	return dir
 }
