@@ -71,6 +71,7 @@ func (v Versions) command(args ...string) *exec.Cmd {
 // Fetch downloads the releases if need be, and returns Hadoop's class path. Under
 // Main, only a prepare function can download.
 func (v Versions) Fetch() (classPath string, err error) {
+	v.JDK = "" // Maven runs on the machine's own, which trusts the machine's certificates
 	homes, err := output(v.command("fetch", "hadoop", "zookeeper"))
 	hadoop, _, _ := strings.Cut(homes, "\n")
 	return filepath.Join(hadoop, "lib", "*"), err
