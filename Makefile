@@ -22,9 +22,10 @@ dist: example
 demo: build example
 	scripts/demo.sh
 
-# Packages take turns at the Hadoop sandbox, so each timeout includes that wait.
-test:
-	go test -race -tags services -count=1 -p 3 -timeout 24m ./...
+# Packages take turns at the Hadoop sandbox, so each timeout includes that wait. Building first spares
+# several of them from compiling the program at once. Vetting is left to `lint`.
+test: build
+	go test -race -vet=off -tags services -count=1 -p 3 -timeout 24m ./...
 
 chaos:
 	go test -tags services,chaos -count=1 -p 1 -timeout 90m -v -run Chaos ./test/...
@@ -39,12 +40,12 @@ multihost:
 BENCH ?= .
 BENCH_PACKAGES ?= ./test/bench/...
 bench:
-	status=0; for package in $$(go list -tags services $(BENCH_PACKAGES)); do \
-		go test -tags services -run NONE -bench '$(BENCH)' -benchtime 1x -timeout 60m $$package || status=1; \
+	status=0; for package in $$(go list -tags services,bench $(BENCH_PACKAGES)); do \
+		go test -tags services,bench -run NONE -bench '$(BENCH)' -benchtime 1x -timeout 60m $$package || status=1; \
 	done; exit $$status
 
 lint:
-	go vet -tags services,chaos,compat,multihost ./...
+	go vet -tags services,bench,chaos,compat,multihost ./...
 	golangci-lint run ./...
 	shellcheck -x .ci/run scripts/*.sh scripts/sandbox/*.sh container/worker/jstat container/worker/entry/generate.sh test/multihost/testdata/*.sh
 

@@ -1,4 +1,4 @@
-//go:build services
+//go:build services && bench
 
 // Package alone_test measures what stock JStorm has no counterpart of, and the
 // time of every command and endpoint. Workers are shell stand-ins.

@@ -1,4 +1,4 @@
-//go:build services
+//go:build services && bench
 
 // Package dashboard_test times the API and the pages, on a small and on a large local cluster.
 package dashboard_test

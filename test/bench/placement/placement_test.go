@@ -1,4 +1,4 @@
-//go:build services
+//go:build services && bench
 
 // Package placement compares our scheduler with stock JStorm's, on the same input.
 package placement

@@ -1,4 +1,4 @@
-//go:build services
+//go:build services && bench
 
 // Package scale measures a cluster of 2,000 supervisors, 20,000 workers and
 // 1,000 topologies, and one of a tenth of that.

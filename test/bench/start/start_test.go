@@ -1,4 +1,4 @@
-//go:build services
+//go:build services && bench
 
 // Package start_test times `cluster start` against a minimal Java application
 // that starts as many idle containers, on each supported Hadoop.

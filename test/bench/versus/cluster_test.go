@@ -1,4 +1,4 @@
-//go:build services
+//go:build services && bench
 
 package versus_test
 

@@ -1,4 +1,4 @@
-//go:build services
+//go:build services && bench
 
 // Package versus_test measures the product and stock JStorm 2.2.1 in turn, and
 // prints rows for docs/performance.md. A benchmark's second level is the system,
