@@ -110,9 +110,17 @@ func hangMaster(t *testing.T, c *harness.Cluster) {
 // Hadoop 2.10 never tells a master of containers that the ResourceManager hears of late.
 func restartResourceManager(t *testing.T, c *harness.Cluster) {
 	old, sandbox := c.Status().WithRole(state.Master)[0], harness.Hadoop(t)
-	harness.Check(t, sandbox.Stop(testenv.ResourceManager))
+	services := []string{testenv.ResourceManager}
+	if !rejoinsReliably(runningVersion(t)) {
+		services = append(services, testenv.NodeManager1, testenv.NodeManager2)
+	}
+	for _, service := range services {
+		harness.Check(t, sandbox.Stop(service))
+	}
 	harness.SignalAll(t, old, syscall.SIGKILL)
-	harness.Check(t, sandbox.Start(testenv.ResourceManager))
+	for _, service := range services {
+		harness.Check(t, sandbox.Start(service))
+	}
 	awaitNewMaster(c, old.ID)
 }
 

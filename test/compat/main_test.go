@@ -82,15 +82,26 @@ const resourceManager = "http://127.0.0.1:8088"
 func startHadoop(t *testing.T, release testenv.Versions, scheduler string, conf map[string]string) {
 	conf["yarn.resourcemanager.scheduler.class"] = "org.apache.hadoop.yarn.server.resourcemanager.scheduler." + scheduler
 	conf["yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms"] = "2000"
+	if !rejoinsReliably(release.Hadoop) {
+		conf["yarn.nodemanager.recovery.enabled"] = "true"
+		conf["yarn.nodemanager.recovery.supervised"] = "true"
+	}
 	harness.OwnHadoop(t, testenv.Options{Versions: release, Conf: conf})
+	if running := runningVersion(t); running != release.Hadoop {
+		t.Fatalf("the sandbox runs Hadoop %q", running)
+	}
+}
 
+// rejoinsReliably tells whether a NodeManager can outlast a restart of the ResourceManager. In 2.10.2
+// it starts its new heartbeat thread before it clears the flag that stops it, and may fall silent for good.
+func rejoinsReliably(hadoop string) bool { return hadoop != "2.10.2" }
+
+func runningVersion(t *testing.T) string {
 	var running struct {
 		ClusterInfo struct{ HadoopVersion string }
 	}
 	harness.Check(t, json.Unmarshal(get(t, "/ws/v1/cluster/info"), &running))
-	if running.ClusterInfo.HadoopVersion != release.Hadoop {
-		t.Fatalf("the sandbox runs Hadoop %q", running.ClusterInfo.HadoopVersion)
-	}
+	return running.ClusterInfo.HadoopVersion
 }
 
 // get reads a page of the ResourceManager, or of its proxy.
