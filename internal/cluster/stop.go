@@ -19,6 +19,8 @@ const (
 	stopPatience = 20 * time.Second
 	// exitPatience covers the node heartbeats by which YARN ends containers.
 	exitPatience = 10 * time.Second
+	// noticePatience lets daemons read of a stop before a destroy deletes it.
+	noticePatience = time.Second
 )
 
 // Stop ends the cluster's application and keeps its state. Workers are given
@@ -35,8 +37,12 @@ func (c *Cluster) Stop(ctx context.Context, progress Progress) error {
 
 func (c *Cluster) endApplication(ctx context.Context, progress Progress) error {
 	app, err := c.application(ctx)
-	if err != nil || app == nil {
+	if err != nil {
 		return err
+	}
+	if app == nil {
+		c.dismissStragglers(ctx)
+		return ctx.Err()
 	}
 	store, err := c.Store(ctx)
 	if err == nil {
@@ -56,12 +62,40 @@ func (c *Cluster) endApplication(ctx context.Context, progress Progress) error {
 	}
 	if reachable && !c.Site.Local() {
 		progress.Step("waiting for the containers to end")
-		c.linger(ctx, exitPatience, func() bool {
-			observed, err := store.Observe()
-			return err != nil || len(observed.Daemons) == 0
-		})
+		c.lingerForDaemons(ctx, store, exitPatience)
 	}
 	return ctx.Err()
+}
+
+// dismissStragglers tells containers that have outlived their application to end
+// themselves. YARN cannot end those whose NodeManager is dead.
+func (c *Cluster) dismissStragglers(ctx context.Context) {
+	if c.Site.Local() {
+		return
+	}
+	store, err := c.Store(ctx)
+	if err != nil {
+		return // as with a running application, a stop does without ZooKeeper
+	}
+	ended, err := store.Observe()
+	if err != nil || ended.Wanted.Stopping || len(ended.Daemons) == 0 {
+		return
+	}
+	err = store.UpdateWanted(func(wanted *state.Wanted) {
+		if wanted.Application == ended.Wanted.Application { // or else a start has come between
+			wanted.Stopping = true
+		}
+	})
+	if err == nil {
+		c.lingerForDaemons(ctx, store, noticePatience)
+	}
+}
+
+func (c *Cluster) lingerForDaemons(ctx context.Context, store *zkstate.Store, patience time.Duration) {
+	c.linger(ctx, patience, func() bool {
+		observed, err := store.Observe()
+		return err != nil || len(observed.Daemons) == 0
+	})
 }
 
 // linger waits for something that the caller can do without.

@@ -167,6 +167,26 @@ func TestChaosScenario9NodeManagerKilled(t *testing.T) {
 	ledger.Settle()
 }
 
+func TestChaosContainersThatOutliveTheirApplication(t *testing.T) {
+	for _, command := range [][]string{{"stop"}, {"destroy", "--yes"}} {
+		t.Run(command[0], func(t *testing.T) {
+			sandbox := harness.OwnHadoop(t, testenv.Options{})
+			c := harness.OnYARN(t, "")
+			c.Ledger("ledger")
+			before := c.AwaitWhole()
+			harness.Signal(t, sandbox.PID(nodeManagerOn[before.WithRole(state.Standby)[0].Host]), syscall.SIGKILL)
+			_, err := sandbox.Hadoop(testenv.ApplicationCLI, "application", "-kill", before.ApplicationID)
+			harness.Check(t, err)
+			harness.AwaitNoProcess(t, master(before).ID)
+			if len(harness.Processes(before.ApplicationID)) == 0 {
+				t.Fatal("no container outlived the application")
+			}
+			c.Must(slices.Concat([]string{"cluster"}, command, []string{c.Name})...)
+			harness.AwaitNoProcess(t, before.ApplicationID)
+		})
+	}
+}
+
 func TestChaosScenario10UnderTheFairScheduler(t *testing.T) {
 	harness.OwnHadoop(t, testenv.Options{Conf: map[string]string{
 		"yarn.resourcemanager.scheduler.class": "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler",
