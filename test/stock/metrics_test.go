@@ -60,12 +60,16 @@ func TestARunningTopologysMetricsAndErrorsShow(t *testing.T) {
 	})
 	await("metrics", func() bool { return counted(info.Metrics.ComponentMetric, "CC@", "@source@", "@Emitted") })
 
-	// The spout emits ten tuples a second, or fewer in a first minute or on a busy machine.
+	// A worker's moving averages are zero for five seconds, and its first upload may fall within them.
 	api, err := c.Open().API(ctx)
 	harness.Check(t, err)
 	var detail status.Detail
-	harness.Check(t, api.Get(ctx, "topologies/busy", &detail))
-	if rates, usage := detail.Rates, detail.Workers[0].Usage; rates == nil || rates.Emitted <= 0 || rates.Emitted > 15 || rates.Acked <= 0 || rates.Acked > 15 || usage == nil || usage.HeapBytes == 0 {
+	await("a rate of emitted tuples", func() bool {
+		harness.Check(t, api.Get(ctx, "topologies/busy", &detail))
+		return detail.Rates != nil && detail.Rates.Emitted > 0
+	})
+	// The spout emits ten tuples a second, or fewer in a first minute or on a busy machine.
+	if rates, usage := detail.Rates, detail.Workers[0].Usage; rates.Emitted > 15 || rates.Acked <= 0 || rates.Acked > 15 || usage == nil || usage.HeapBytes == 0 {
 		t.Errorf("the API gives %+v and %+v", rates, usage)
 	}
 
